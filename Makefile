@@ -1,0 +1,47 @@
+# A thin front to CMake. Each target installs the Debian packages that it is missing.
+CMAKE_FLAGS ?=
+CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
+CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
+PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
+
+.PHONY: all demo test-build test-quick test test-sanitized test-long lint bench clean
+
+all:
+	@scripts/install-packages build
+	@$(CONFIGURE) -B build
+	@cmake --build build --target ulam
+
+demo: all
+	build/bin/ulam run examples/asian-option.json
+
+test-build:
+	@scripts/install-packages build test
+	@$(CONFIGURE) -B build -DULAM_TESTS=ON
+	@cmake --build build
+
+test-quick: test-build
+	$(CTEST) --test-dir build
+
+test: test-quick
+	$(PYTEST)
+
+test-sanitized:
+	@scripts/install-packages build test
+	@$(CONFIGURE) -B build/sanitized -DULAM_TESTS=ON -DULAM_SANITIZE=address,undefined
+	@cmake --build build/sanitized
+	$(CTEST) --test-dir build/sanitized
+
+test-long:
+	@scripts/install-packages long
+	ULAM_LONG_TESTS=1 $(MAKE) test
+
+lint: test-build
+	@scripts/install-packages lint
+	scripts/lint
+
+bench: all
+	bench/peers/setup
+	bench/compare
+
+clean:
+	rm -rf build

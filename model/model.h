@@ -1,0 +1,105 @@
+/* The compiler: from a model's text to programs. It does no I/O and reads no clock, so the same
+   specification gives the same programs everywhere. Different models may be used on different
+   threads at once; one model, on one thread at a time. */
+#pragma once
+
+#include "base/outputs.h"
+#include "model/program.h"
+
+/* Raised by any change that alters the results of a fresh job. */
+enum { NUMERICS = 1 };
+
+enum { DEFAULT_LOOP_LIMIT = 10000000, LARGEST_LOOP_LIMIT = 2000000000 };
+
+/* From this sample on, `mixed` normals and exponentials are drawn as under `f64`. */
+#define LATE_SAMPLE (UINT64_C(1) << 44)
+
+typedef enum { ARITHMETIC_MIXED, ARITHMETIC_F64 } Arithmetic;
+
+/* A number (rank 0), a vector (rank 1, one column) or a matrix. Values are in row order. */
+typedef struct {
+    uint32_t rank;
+    uint32_t rows;
+    uint32_t columns;
+} Shape;
+
+typedef struct {
+    char *name;
+    Shape shape; /* a number has one row and one column */
+    double *values;
+} Param;
+
+typedef struct {
+    const char *source; /* UTF-8 */
+    const Param *params;
+    size_t param_count;
+    Arithmetic arithmetic;
+    bool skip_invalid;
+    uint32_t loop_limit; /* 0 for the default */
+    bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
+} ModelSpec;
+
+typedef struct {
+    uint32_t line; /* from 1; 0 when the fault has no one place */
+    uint32_t column;
+    char *message; /* one line, with a suggestion where there is one */
+    char *excerpt; /* the source line and a caret under it, each ending in a newline; or "" */
+} Diagnostic;
+
+/* "line 3, column 7: message", then the excerpt. No final newline. */
+char *diagnostic_format(const Diagnostic *diagnostic);
+void diagnostic_clear(Diagnostic *diagnostic);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diagnostic, diagnostic_clear)
+
+typedef struct Model Model;
+
+/* Returns NULL and fills `diagnostic` if the model is at fault. Keeps nothing of `spec`. */
+Model *model_compile(const ModelSpec *spec, Diagnostic *diagnostic);
+void model_free(Model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+/* In the order written, with pivot and scale still zero. */
+const Output *model_outputs(const Model *model, size_t *count);
+
+/* Things that are allowed but probably not meant, such as an unused param. Ends with NULL. */
+const char *const *model_warnings(const Model *model);
+
+uint32_t model_stream_length(const Model *model);
+
+/* How many of the job's first samples make the pilot, whatever the budget. 0 if it needs none. */
+uint32_t model_pilot_samples(const Model *model);
+
+typedef enum {
+    STAGE_PILOT, /* records its samples' values; only a spent loop budget fails it */
+    STAGE_MAIN,
+    STAGE_LATE, /* takes over at LATE_SAMPLE, with the same banks and stream length */
+} Stage;
+
+bool model_has_late_stage(const Model *model);
+
+/* `outputs` is a copy of the model's with pivots and scales filled in; the pilot takes NULL.
+   Returns NULL and fills `diagnostic` if the program would be too large. */
+Program *model_program(Model *model, Stage stage, const Output *outputs, Diagnostic *diagnostic);
+
+typedef enum { ROLE_INPUT, ROLE_VARIABLE, ROLE_OUTPUT } Role;
+
+typedef struct {
+    char *name;
+    Role role; /* an input is a variable that was drawn */
+    Shape shape;
+    double *values;
+} ReplayValue;
+
+/* One sample, as it stood at its end. */
+typedef struct {
+    ReplayValue *values; /* in the order of the model's text */
+    size_t value_count;
+    bool invalid;
+    bool out_of_turns; /* a loop spent the budget, in this sample or earlier in its stream */
+    Diagnostic cause;  /* the first fault, if either of the above */
+} Replay;
+
+/* Computes one sample again, in the interpreter. Returns NULL as model_program does. */
+Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic);
+void replay_free(Replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)

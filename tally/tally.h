@@ -1,0 +1,35 @@
+/* A tally: banks of typed cells, most of which may be empty. Adding and merging are exact, so
+   they are associative and commutative: any split of the same streams gives the same tally. */
+#pragma once
+
+#include "base/cells.h"
+#include "base/error.h"
+
+typedef struct Tally Tally;
+
+Tally *tally_new(const Bank *banks, size_t bank_count);
+void tally_free(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+
+void tally_clear(Tally *tally);
+
+/* Puts `count` values into one cell: integers for a count, else the bits of doubles. Devices
+   call this for every stream, so it is fast. */
+void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *values, size_t count);
+
+/* Notes a sample that fails the job. From then on the tally stands for nothing but the least such
+   sample: its cells, which depend on where each device stopped, are left out of its encoding. */
+void tally_fail(Tally *tally, uint64_t sample);
+bool tally_failed(const Tally *tally, uint64_t *first_sample);
+
+/* Both must have the same banks. */
+void tally_merge(Tally *tally, const Tally *other);
+
+/* The canonical form: sparse, and equal exactly when the tallies are. */
+GBytes *tally_encode(const Tally *tally);
+
+/* Takes any bytes. Changes nothing unless they are a canonical tally that fits these banks. */
+bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error);
+
+/* A hash of the canonical form, in hexadecimal. */
+char *tally_digest(const Tally *tally);

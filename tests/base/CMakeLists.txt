@@ -1,0 +1,2 @@
+unit_test(bytes base)
+unit_test(suggest base)

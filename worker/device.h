@@ -1,0 +1,59 @@
+/* The one seam between a worker and whatever computes. A device runs streams of a program into
+   a tally, with exactly the interpreter's bits. One thread drives a device at a time. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "model/program.h"
+#include "tally/tally.h"
+
+typedef struct Device Device;
+
+/* A program made ready for one device. */
+typedef struct Kernel Kernel;
+
+/* Whole streams, but for the last, which may be short. */
+typedef struct {
+    uint64_t seed;
+    uint64_t first_sample; /* a multiple of the program's stream length */
+    uint64_t sample_count;
+} Work;
+
+typedef struct {
+    const char *argument; /* what followed the colon in `--device KIND:ARGUMENT`, or NULL */
+    unsigned threads;     /* 0 for as many as this process may use */
+} DeviceOptions;
+
+typedef struct {
+    const char *kind;
+
+    /* Probes for the device. The error says why it is not available. */
+    Device *(*open)(const DeviceOptions *options, GError **error);
+
+    /* `program` is valid and outlives the kernel. Compiling may wait for the first run. */
+    Kernel *(*load)(Device *device, const Program *program, GError **error);
+
+    /* Adds the work to `tally`, which has the program's banks. A sample that fails the job is no
+       error: the tally names the first. Any thread may set `cancel`; the run then soon ends with
+       ERROR_CANCELLED. After an error the tally is to be thrown away. */
+    bool (*run)(Device *device, Kernel *kernel, Work work, Tally *tally, const atomic_bool *cancel,
+                GError **error);
+
+    void (*unload)(Device *device, Kernel *kernel);
+    void (*close)(Device *device);
+} DeviceType;
+
+/* Each kind of device starts its own struct with this. */
+struct Device {
+    const DeviceType *type;
+    char *description;
+    uint32_t granule; /* how many streams it takes to keep the whole device busy */
+};
+
+/* Every kind in this build, the fastest first. Ends with NULL. */
+extern const DeviceType *const device_types[];
+
+/* `name` is KIND or KIND:ARGUMENT. */
+Device *device_open(const char *name, unsigned threads, GError **error);
+void device_close(Device *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
