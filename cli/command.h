@@ -1,0 +1,42 @@
+/* What every command shares: its entry in main's table, its command line and its exit status. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_BAD_INPUT = 2, /* a bad job or usage */
+} ExitStatus;
+
+typedef struct CommandLine CommandLine;
+
+/* A command adds its options to `line`, parses it, and does its work. main checks afterwards
+   that all it printed reached standard output. */
+typedef struct {
+    const char *name;
+    const char *operand; /* the one it requires, such as "JOB", or NULL if it takes none */
+    const char *summary; /* one short line, for the list of commands */
+    const char *details; /* closes its --help; may be NULL */
+    ExitStatus (*run)(CommandLine *line);
+} Command;
+
+/* Each is defined in the file of its name, and listed in main.c. */
+extern const Command check_command;
+extern const Command devices_command;
+extern const Command replay_command;
+
+/* Runs a command on the words that follow `ulam`, its own name first. */
+ExitStatus command_run(const Command *command, char **words);
+
+/* `entries` ends with G_OPTION_ENTRY_NULL. Take text as G_OPTION_ARG_FILENAME: it passes the bytes
+   on as typed, where G_OPTION_ARG_STRING refuses all but ASCII in the C locale. */
+void command_line_add(CommandLine *line, const GOptionEntry *entries);
+
+/* Answers --help and exits. A mistyped option's error suggests the nearest. */
+bool command_line_parse(CommandLine *line, GError **error);
+
+const char *command_line_operand(const CommandLine *line);
+
+/* Prints the error on standard error, and gives the status that goes with its code. */
+ExitStatus command_fail(const GError *error);

@@ -1,0 +1,21 @@
+/* Rows of text, printed in aligned columns or as CSV. Whatever a cell holds stays text, in a
+   terminal and in a spreadsheet. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Table Table;
+
+/* `headings` ends with NULL. */
+Table *table_new(const char *const *headings);
+void table_free(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* Each fills the next cell, row by row. A number is our own text: it is set to the right, and
+   may start with a minus sign in CSV. */
+void table_add_text(Table *table, const char *text);
+void table_add_number(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Both write to standard output. */
+void table_print(const Table *table);
+void table_print_csv(const Table *table);

@@ -1,0 +1,60 @@
+/* A compiled job: its outputs, and the program of each stage.
+
+   A plan starts with the pilot's program, and is ready once it has been given the pilot's tally.
+   A ready plan never changes, so any threads may share it. Nothing here does I/O, but the calls
+   marked slow compile or interpret, and belong off an event loop. A plan does not depend on the
+   job's budget or confidence. */
+#pragma once
+
+#include "proto/job.h"
+#include "tally/tally.h"
+
+typedef struct Plan Plan;
+
+/* Slow. Returns NULL and fills `diagnostic` if the job is at fault. Keeps nothing of `job`.
+   A model that needs no pilot is ready at once. */
+Plan *plan_compile(const Job *job, Diagnostic *diagnostic);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+bool plan_is_ready(const Plan *plan);
+
+/* The pilot runs STAGE_PILOT over this many of the job's first samples, whatever the budget. */
+uint32_t plan_pilot_samples(const Plan *plan);
+
+/* Slow. Makes the plan ready, from the whole pilot's tally, which must not have failed. On
+   failure it fills `diagnostic`, and the plan is of no further use. */
+bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic);
+
+/* The same for every stage. */
+uint32_t plan_stream_length(const Plan *plan);
+
+/* STAGE_MAIN or STAGE_LATE. It changes only at a checkpoint, so one lease has one stage. */
+Stage plan_stage_at(const Plan *plan, uint64_t sample);
+
+/* The stage's program as program_encode gives it, owned by the plan. STAGE_PILOT is there until
+   the plan is ready, and the others from then on. */
+GBytes *plan_program(const Plan *plan, Stage stage);
+
+/* An empty tally with the stage's banks. STAGE_MAIN and STAGE_LATE have the same. */
+Tally *plan_new_tally(const Plan *plan, Stage stage);
+
+const Output *plan_outputs(const Plan *plan, size_t *count);
+
+/* The compiler's warnings. Ends with NULL. */
+const char *const *plan_warnings(const Plan *plan);
+
+/* The NUMERICS of the release that compiled it. */
+uint32_t plan_numerics(const Plan *plan);
+
+/* For the store; only a ready plan has an encoding. Decoding takes any bytes and compiles
+   nothing, so a job resumes with its old bits after an upgrade. */
+GBytes *plan_encode(const Plan *plan);
+Plan *plan_decode(const void *data, size_t size, GError **error);
+
+/* Slow, and needs no plan. The `error` of a job whose tally failed at `sample`: its number, the
+   cause with its line, and its inputs. Several lines, with no final newline. */
+char *plan_explain_failure(const Job *job, uint64_t sample);
+
+/* Slow. The job's model alone. Returns NULL and fills `diagnostic` as plan_compile does. */
+Model *plan_compile_model(const Job *job, Diagnostic *diagnostic);

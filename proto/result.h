@@ -1,0 +1,31 @@
+/* A job's result as JSON, at any point in its life. docs/jobs.md describes the fields. */
+#pragma once
+
+#include "proto/plan.h"
+
+/* The numbers are stored: add new ones at the end. */
+typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_PAUSED, JOB_DONE, JOB_FAILED, JOB_CANCELLED } JobState;
+
+const char *job_state_name(JobState state);
+
+/* A worker's part in a job. The text is valid UTF-8. */
+typedef struct {
+    const char *name;
+    const char *kind;
+    uint64_t samples;
+} Contribution;
+
+/* What the coordinator knows and the tally does not. */
+typedef struct {
+    int64_t id;
+    JobState state;
+    const char *error; /* why it failed, else NULL */
+    double seconds;
+    const Contribution *workers;
+    size_t worker_count;
+} ResultFacts;
+
+/* `tally` is all that has been counted so far, with the banks of STAGE_MAIN. Until the plan is
+   ready it is NULL, and `plan` may be too. A failed job gets no estimates. The object is the
+   caller's, who may add keys. It costs some microseconds for each output. */
+json_t *result_json(const Job *job, const Plan *plan, const Tally *tally, const ResultFacts *facts);
