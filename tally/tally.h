@@ -33,3 +33,10 @@ bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **e
 
 /* A hash of the canonical form, in hexadecimal. */
 char *tally_digest(const Tally *tally);
+
+/* Each reads one cell of its kind. An empty count or sum is 0, and an empty extreme is NaN. */
+uint64_t tally_count(const Tally *tally, uint32_t bank, uint32_t cell);
+double tally_extreme(const Tally *tally, uint32_t bank, uint32_t cell);
+
+/* The sum divided by `divisor`, or NaN if an addend was not finite. */
+double tally_sum_over(const Tally *tally, uint32_t bank, uint32_t cell, double divisor);
