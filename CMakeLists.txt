@@ -34,6 +34,8 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 add_subdirectory(base)
 add_subdirectory(tally)
+add_subdirectory(proto)
+add_subdirectory(cli)
 
 if(ULAM_TESTS)
     enable_testing()

@@ -38,5 +38,8 @@ bool command_line_parse(CommandLine *line, GError **error);
 
 const char *command_line_operand(const CommandLine *line);
 
+/* Flushes standard output. Gives STATUS_FAILED if any of it was lost, and else `status`. */
+ExitStatus command_finish(ExitStatus status);
+
 /* Prints the error on standard error, and gives the status that goes with its code. */
 ExitStatus command_fail(const GError *error);

@@ -5,6 +5,10 @@
 #include "cli/command.h"
 #include "proto/job.h"
 
+/* For the `details` of a command that takes one. */
+#define JOB_OPERAND_HELP                                                                           \
+    "JOB is a JSON file, - for standard input, or a bare model in a .ulam file."
+
 /* --samples, --seed, --sampler and --set. Start it as {0} under g_auto. */
 typedef struct {
     char *samples;

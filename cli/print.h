@@ -13,6 +13,9 @@ void print_result(const json_t *result, Format format);
 /* STATUS_DONE only for a job that is done. */
 ExitStatus result_status(const json_t *result);
 
+/* `rows` is an array of flat objects, and `columns` names their keys, ending with NULL. */
+void print_rows(const json_t *rows, const char *const *columns, Format format);
+
 /* Indented, with a final newline, on standard output. */
 void print_json(const json_t *value);
 

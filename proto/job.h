@@ -2,15 +2,14 @@
    plan.h compiles it. Every error here is ERROR_BAD_INPUT and names the key or the place. */
 #pragma once
 
-#include <jansson.h>
-
 #include "model/model.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+#include "proto/value.h"
 
 #define MOST_SAMPLES (UINT64_C(1) << 62)
 
 enum { LARGEST_JOB_BYTES = 32 << 20, HIGHEST_PRIORITY = 1000 };
+
+typedef enum { SAMPLER_XOSHIRO } Sampler;
 
 typedef struct {
     char *output;
@@ -30,6 +29,7 @@ typedef struct {
     uint32_t priority; /* from 1 to HIGHEST_PRIORITY */
     uint32_t loop_limit;
     double confidence;
+    Sampler sampler;
     Arithmetic arithmetic;
     bool skip_invalid;
 } Job;
@@ -41,8 +41,17 @@ Job *job_parse(const char *text, size_t size, GError **error);
 json_t *job_json_parse(const char *text, size_t size, GError **error);
 Job *job_from_json(const json_t *object, GError **error);
 
+/* A job's file as UTF-8, from that or from UTF-16 with a byte-order mark. */
+char *job_decode_text(const char *data, size_t size, GError **error);
+
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+const char *job_sampler_name(const Job *job);
+const char *job_arithmetic_name(const Job *job);
+
+/* NULL if the job gives none for that output. */
+const Reference *job_reference(const Job *job, const char *output);
 
 /* Every key, with defaults filled in and the seed as drawn. */
 json_t *job_to_json(const Job *job);

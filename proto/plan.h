@@ -26,6 +26,10 @@ uint32_t plan_pilot_samples(const Plan *plan);
    failure it fills `diagnostic`, and the plan is of no further use. */
 bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic);
 
+/* Slow. A plan that is ready with no pilot run, to check a job or test a device. Its pivots are
+   guesses, so its tallies are not the job's. */
+Plan *plan_compile_unpiloted(const Job *job, Diagnostic *diagnostic);
+
 /* The same for every stage. */
 uint32_t plan_stream_length(const Plan *plan);
 
@@ -55,6 +59,9 @@ Plan *plan_decode(const void *data, size_t size, GError **error);
 /* Slow, and needs no plan. The `error` of a job whose tally failed at `sample`: its number, the
    cause with its line, and its inputs. Several lines, with no final newline. */
 char *plan_explain_failure(const Job *job, uint64_t sample);
+
+/* The start of that message: the number and the cause. NULL if the sample is sound. */
+char *plan_describe_fault(const Replay *replay, uint64_t sample);
 
 /* Slow. The job's model alone. Returns NULL and fills `diagnostic` as plan_compile does. */
 Model *plan_compile_model(const Job *job, Diagnostic *diagnostic);

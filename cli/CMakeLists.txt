@@ -1,0 +1,20 @@
+# What the commands share.
+add_library(cli
+    command.c
+    job_file.c
+    options.c
+    print.c
+    print_result.c
+    progress.c
+    table.c
+    text.c
+)
+target_link_libraries(cli PUBLIC proto)
+
+add_executable(ulam EXCLUDE_FROM_ALL
+    check.c
+    devices.c
+    main.c
+    replay.c
+)
+target_link_libraries(ulam PRIVATE cli PkgConfig::sodium)

@@ -1,0 +1,126 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "cli/print.h"
+
+struct CommandLine {
+    const Command *command;
+    char **words;
+    GOptionContext *context;
+    GPtrArray *option_names; /* with their dashes */
+    char **operands;
+    gboolean help;
+};
+
+ExitStatus command_run(const Command *command, char **words) {
+    g_autofree char *name = g_strconcat("ulam ", command->name, NULL);
+    g_set_prgname(name);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, command->details);
+    /* GLib's own --help would exit without checking that it was written. */
+    g_option_context_set_help_enabled(context, FALSE);
+
+    g_autoptr(GPtrArray) option_names = g_ptr_array_new_with_free_func(g_free);
+    CommandLine line = {
+        .command = command,
+        .words = words,
+        .context = context,
+        .option_names = option_names,
+    };
+    ExitStatus status = command->run(&line);
+    g_strfreev(line.operands);
+    return status;
+}
+
+void command_line_add(CommandLine *line, const GOptionEntry *entries) {
+    g_option_context_add_main_entries(line->context, entries, NULL);
+    for (; entries->long_name; entries++) {
+        g_ptr_array_add(line->option_names, g_strconcat("--", entries->long_name, NULL));
+    }
+}
+
+static bool refuse(const CommandLine *line, const char *fault, const char *nearest,
+                   GError **error) {
+    g_autofree char *hint = nearest
+                                ? value_hint(nearest)
+                                : g_strdup_printf("; see `ulam %s --help`", line->command->name);
+    return error_set(error, ERROR_BAD_INPUT, "%s%s", fault, hint);
+}
+
+/* GLib names an unknown option only in its message, as the last word. */
+static const char *nearest_option(const CommandLine *line, const GError *fault) {
+    const char *word = strstr(fault->message, " -");
+    if (fault->code != G_OPTION_ERROR_UNKNOWN_OPTION || !word) {
+        return NULL;
+    }
+    g_autofree char *typed = g_strndup(word + 1, strcspn(word + 1, "="));
+    Suggestion suggestion = {.typed = typed};
+    for (guint i = 0; i < line->option_names->len; i++) {
+        suggestion_offer(&suggestion, line->option_names->pdata[i]);
+    }
+    return suggestion.nearest;
+}
+
+static bool check_operands(const CommandLine *line, GError **error) {
+    guint wanted = line->command->operand != NULL;
+    guint given = line->operands ? g_strv_length(line->operands) : 0;
+    if (given == wanted) {
+        return true;
+    }
+    g_autofree char *extra = given > wanted ? value_quote(line->operands[wanted]) : NULL;
+    g_autofree char *fault = extra ? g_strconcat("unexpected argument ", extra, NULL)
+                                   : g_strconcat("missing ", line->command->operand, NULL);
+    return refuse(line, fault, NULL, error);
+}
+
+static void answer_help(const CommandLine *line) {
+    char *help = g_option_context_get_help(line->context, TRUE, NULL);
+    puts(g_strchomp(help));
+    g_free(help);
+    exit((int)command_finish(STATUS_DONE));
+}
+
+bool command_line_parse(CommandLine *line, GError **error) {
+    const GOptionEntry entries[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &line->help, "Show this help", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &line->operands, NULL,
+         line->command->operand},
+        G_OPTION_ENTRY_NULL,
+    };
+    command_line_add(line, entries);
+    g_auto(GStrv) words = g_strdupv(line->words);
+    g_autoptr(GError) fault = NULL;
+    if (!g_option_context_parse_strv(line->context, &words, &fault)) {
+        fault->message[0] = g_ascii_tolower(fault->message[0]);
+        return refuse(line, fault->message, nearest_option(line, fault), error);
+    }
+    if (line->help) {
+        answer_help(line);
+    }
+    return check_operands(line, error);
+}
+
+const char *command_line_operand(const CommandLine *line) {
+    return line->operands[0];
+}
+
+ExitStatus command_finish(ExitStatus status) {
+    bool flushed = fflush(stdout) == 0;
+    if (flushed && !ferror(stdout)) {
+        return status;
+    }
+    print_notice("cannot write to standard output%s%s", flushed ? "" : ": ",
+                 flushed ? "" : g_strerror(errno));
+    return STATUS_FAILED;
+}
+
+ExitStatus command_fail(const GError *error) {
+    print_notice("%s", error->message);
+    return g_error_matches(error, ULAM_ERROR, ERROR_BAD_INPUT) ? STATUS_BAD_INPUT : STATUS_FAILED;
+}

@@ -1,0 +1,132 @@
+/* `ulam devices`: lists the devices, and holds each against the interpreter on one job. */
+#include <string.h>
+
+#include "cli/options.h"
+#include "proto/plan.h"
+#include "worker/device.h"
+
+/* Enough for more than one vector of lanes. A short stream follows them. */
+enum { TEST_STREAMS = 70 };
+
+/* It has what back ends get wrong: branches and loops that draw, computed indices, maths functions
+   and invalid samples. */
+static const char test_job[] = "{\"on_invalid\": \"skip\", \"model\": ["
+                               "\"z ~ normal(0, 1)\","
+                               "\"u[3] ~ uniform(0, 1)\","
+                               "\"k ~ integer(1, 3)\","
+                               "\"t = 0\","
+                               "\"while t < 1 { w ~ exponential(rate=2); t = t + w }\","
+                               "\"if z > 0 { y = sin(10 * z) } else { y = exp(z) }\","
+                               "\"output hit = u[1]^2 + u[2]^2 < 1\","
+                               "\"output value = y * t + u[k] + log(z + 2)\""
+                               "]}";
+
+typedef struct {
+    Plan *plan;
+    Program *program;
+    char *expected; /* the interpreter's digest */
+} SelfTest;
+
+static void self_test_clear(SelfTest *test) {
+    g_clear_pointer(&test->program, program_free);
+    plan_free(test->plan);
+    g_free(test->expected);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelfTest, self_test_clear)
+
+static char *digest_on(Device *device, const SelfTest *test, GError **error) {
+    Kernel *kernel = device->type->load(device, test->program, error);
+    if (!kernel) {
+        return NULL;
+    }
+    uint64_t length = test->program->stream_length;
+    Work work = {.seed = 1, .sample_count = TEST_STREAMS * length + length / 2};
+    g_autoptr(Tally) tally = plan_new_tally(test->plan, STAGE_MAIN);
+    atomic_bool cancel = false;
+    bool ran = device->type->run(device, kernel, work, tally, &cancel, error);
+    device->type->unload(device, kernel);
+    return ran ? tally_digest(tally) : NULL;
+}
+
+static bool self_test_prepare(SelfTest *test, GError **error) {
+    g_auto(Diagnostic) fault = {0};
+    g_autoptr(Job) job = job_parse(test_job, strlen(test_job), NULL);
+    test->plan = plan_compile_unpiloted(job, &fault);
+    if (!test->plan) {
+        return error_set(error, ERROR_FAILED, "the self-test does not compile: %s", fault.message);
+    }
+    GBytes *code = plan_program(test->plan, STAGE_MAIN);
+    test->program = program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), error);
+    g_autoptr(Device) interpreter = test->program ? device_open("interpreter", 1, error) : NULL;
+    test->expected = interpreter ? digest_on(interpreter, test, error) : NULL;
+    return test->expected != NULL;
+}
+
+static void add_row(json_t *rows, const char *name, const char *verdict, const char *description) {
+    json_array_append_new(rows, json_pack("{so ss so}", "device", value_of_text(name), "self_test",
+                                          verdict, "description", value_of_text(description)));
+}
+
+static bool test_device(Device *device, const char *name, const SelfTest *test, json_t *rows) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *digest = digest_on(device, test, &error);
+    bool passed = g_strcmp0(digest, test->expected) == 0;
+    add_row(rows, name, passed ? "passed" : "failed", device->description);
+    if (!passed) {
+        print_notice("%s: %s", name, error ? error->message : "its bits are not the interpreter's");
+    }
+    return passed;
+}
+
+/* A device that is absent is listed with the reason, and is no failure. */
+static bool test_every_device(unsigned threads, const SelfTest *test, json_t *rows) {
+    bool all_passed = true;
+    for (const DeviceType *const *type = device_types; *type; type++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Device) device = device_open((*type)->kind, threads, &error);
+        if (device) {
+            all_passed &= test_device(device, (*type)->kind, test, rows);
+        } else {
+            add_row(rows, (*type)->kind, "absent", error->message);
+        }
+    }
+    return all_passed;
+}
+
+static ExitStatus list_devices(const char *only, unsigned threads, Format format) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Device) device = only ? device_open(only, threads, &error) : NULL;
+    g_auto(SelfTest) test = {0};
+    if (error || !self_test_prepare(&test, &error)) {
+        return command_fail(error);
+    }
+    g_autoptr(json_t) rows = json_array();
+    bool passed =
+        device ? test_device(device, only, &test, rows) : test_every_device(threads, &test, rows);
+    print_rows(rows, (const char *const[]){"device", "self_test", "description", NULL}, format);
+    return passed ? STATUS_DONE : STATUS_FAILED;
+}
+
+static ExitStatus run(CommandLine *line) {
+    g_auto(ComputeOptions) compute_options = {0};
+    FormatOptions format_options = {0};
+    compute_options_add(&compute_options, line);
+    format_options_add(&format_options, line);
+
+    g_autoptr(GError) error = NULL;
+    Format format = FORMAT_TABLE;
+    unsigned threads = 0;
+    if (!command_line_parse(line, &error) ||
+        !format_options_read(&format_options, &format, &error) ||
+        !compute_options_threads(&compute_options, &threads, &error)) {
+        return command_fail(error);
+    }
+    return list_devices(compute_options.device, threads, format);
+}
+
+const Command devices_command = {
+    .name = "devices",
+    .summary = "List this machine's devices, and test each",
+    .details = "A device passes if it gives exactly the interpreter's bits on a built-in job.",
+    .run = run,
+};

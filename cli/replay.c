@@ -1,0 +1,134 @@
+/* `ulam replay`: computes one sample again, and shows its variables. */
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/job_file.h"
+#include "cli/options.h"
+#include "proto/number.h"
+#include "proto/param.h"
+#include "proto/plan.h"
+
+static const struct {
+    const char *one;
+    const char *group;
+} role_names[] = {
+    [ROLE_INPUT] = {"input", "inputs"},
+    [ROLE_VARIABLE] = {"variable", "variables"},
+    [ROLE_OUTPUT] = {"output", "outputs"},
+};
+
+static json_t *element_name(const ReplayValue *value, size_t index) {
+    size_t row = index / value->shape.columns + 1;
+    size_t column = index % value->shape.columns + 1;
+    if (value->shape.rank == 2) {
+        return json_sprintf("%s[%zu,%zu]", value->name, row, column);
+    }
+    return value->shape.rank == 1 ? json_sprintf("%s[%zu]", value->name, row)
+                                  : json_string(value->name);
+}
+
+/* Here a NaN or an infinity is what the reader is looking for, so it is spelled out. */
+static json_t *element_json(double element) {
+    g_autofree char *text = isfinite(element) ? NULL : number_text(element);
+    return text ? json_string(text) : json_real(element);
+}
+
+static void print_as_rows(const Replay *replay, Format format) {
+    g_autoptr(json_t) rows = json_array();
+    for (size_t i = 0; i < replay->value_count; i++) {
+        const ReplayValue *value = &replay->values[i];
+        for (size_t j = 0; j < (size_t)value->shape.rows * value->shape.columns; j++) {
+            json_array_append_new(rows, json_pack("{so ss so}", "name", element_name(value, j),
+                                                  "role", role_names[value->role].one, "value",
+                                                  element_json(value->values[j])));
+        }
+    }
+    print_rows(rows, (const char *const[]){"name", "role", "value", NULL}, format);
+}
+
+static void print_as_json(const Replay *replay, const Job *job, uint64_t sample,
+                          const char *fault) {
+    g_autoptr(json_t) object = json_pack("{so so so s{} s{} s{}}", "sample", value_of_whole(sample),
+                                         "seed", value_of_whole(job->seed), "error",
+                                         value_of_text(fault), "inputs", "variables", "outputs");
+    for (size_t i = 0; i < replay->value_count; i++) {
+        const ReplayValue *value = &replay->values[i];
+        Param array = {.shape = value->shape, .values = value->values};
+        json_t *group = json_object_get(object, role_names[value->role].group);
+        json_object_set_new(group, value->name, param_to_json(&array));
+    }
+    print_json(object);
+}
+
+static void print_replay(const Replay *replay, const Job *job, uint64_t sample, Format format) {
+    g_autofree char *fault = plan_describe_fault(replay, sample);
+    if (format == FORMAT_JSON) {
+        print_as_json(replay, job, sample, fault);
+    } else {
+        print_as_rows(replay, format);
+    }
+    fflush(stdout);
+    if (fault) {
+        print_notice("%s", fault);
+    }
+}
+
+static bool read_sample(const char *text, uint64_t *sample, GError **error) {
+    if (!text) {
+        return error_set(error, ERROR_BAD_INPUT, "say which sample to replay, with --sample N");
+    }
+    return option_count("--sample", text, 0, MOST_SAMPLES - 1, sample, error);
+}
+
+static ExitStatus replay_job(const char *path, const JobOptions *options, uint64_t sample,
+                             Format format) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Job) job = job_file_load(path, options, &error);
+    if (!job) {
+        return command_fail(error);
+    }
+    if (job->seed_drawn) {
+        print_notice(
+            "the job's seed is \"random\"; give the one that its result names, with --seed");
+        return STATUS_BAD_INPUT;
+    }
+    g_auto(Diagnostic) fault = {0};
+    g_autoptr(Model) model = plan_compile_model(job, &fault);
+    g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &fault) : NULL;
+    if (!replay) {
+        return job_file_fail(path, &fault);
+    }
+    print_replay(replay, job, sample, format);
+    return STATUS_DONE;
+}
+
+static ExitStatus run(CommandLine *line) {
+    g_autofree char *sample_text = NULL;
+    g_auto(JobOptions) job_options = {0};
+    FormatOptions format_options = {0};
+    const GOptionEntry entries[] = {
+        {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_text, "The sample's number, from 0", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    command_line_add(line, entries);
+    job_options_add(&job_options, line);
+    format_options_add(&format_options, line);
+
+    g_autoptr(GError) error = NULL;
+    Format format = FORMAT_TABLE;
+    uint64_t sample = 0;
+    if (!command_line_parse(line, &error) ||
+        !format_options_read(&format_options, &format, &error) ||
+        !read_sample(sample_text, &sample, &error)) {
+        return command_fail(error);
+    }
+    return replay_job(command_line_operand(line), &job_options, sample, format);
+}
+
+const Command replay_command = {
+    .name = "replay",
+    .operand = "JOB",
+    .summary = "Compute one sample again, and show its variables",
+    .details = JOB_OPERAND_HELP,
+    .run = run,
+};

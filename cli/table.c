@@ -1,0 +1,108 @@
+#include "cli/table.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/text.h"
+
+enum { GUTTER = 2 };
+
+typedef struct {
+    char *text; /* safe for a terminal */
+    bool number;
+} Cell;
+
+typedef struct {
+    size_t width;
+    bool to_the_right;
+} Column;
+
+struct Table {
+    guint column_count;
+    GArray *cells; /* the headings first */
+};
+
+static void clear_cell(void *cell) {
+    g_free(((Cell *)cell)->text);
+}
+
+Table *table_new(const char *const *headings) {
+    Table *table = g_new0(Table, 1);
+    table->cells = g_array_new(FALSE, FALSE, sizeof(Cell));
+    g_array_set_clear_func(table->cells, clear_cell);
+    for (; headings[table->column_count]; table->column_count++) {
+        table_add_text(table, headings[table->column_count]);
+    }
+    return table;
+}
+
+void table_free(Table *table) {
+    if (table) {
+        g_array_unref(table->cells);
+        g_free(table);
+    }
+}
+
+void table_add_text(Table *table, const char *text) {
+    Cell cell = {.text = text_safe_line(text)};
+    g_array_append_val(table->cells, cell);
+}
+
+void table_add_number(Table *table, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Cell cell = {.text = g_strdup_vprintf(format, arguments), .number = true};
+    va_end(arguments);
+    g_array_append_val(table->cells, cell);
+}
+
+static Column *measure_columns(const Table *table) {
+    Column *columns = g_new0(Column, table->column_count);
+    for (guint i = 0; i < table->cells->len; i++) {
+        const Cell *cell = &g_array_index(table->cells, Cell, i);
+        Column *column = &columns[i % table->column_count];
+        column->width = MAX(column->width, text_width(cell->text));
+        column->to_the_right |= cell->number;
+    }
+    return columns;
+}
+
+void table_print(const Table *table) {
+    g_autofree Column *columns = measure_columns(table);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (guint i = 0; i < table->cells->len; i++) {
+        const char *text = g_array_index(table->cells, Cell, i).text;
+        Column column = columns[i % table->column_count];
+        int spare = (int)(column.width - text_width(text));
+        int before = column.to_the_right ? spare : 0;
+        g_string_append_printf(line, "%*s%s%*s", before, "", text, spare - before + GUTTER, "");
+        if ((i + 1) % table->column_count == 0) {
+            puts(g_strchomp(line->str));
+            g_string_truncate(line, 0);
+        }
+    }
+}
+
+/* A leading apostrophe stops a spreadsheet from running the text as a formula. */
+static void print_csv_text(const char *text) {
+    char first = text[strspn(text, " ")];
+    bool formula = first != '\0' && strchr("=+-@", first);
+    bool quoted = formula || strpbrk(text, "\",;");
+    g_autoptr(GString) field = g_string_new(text);
+    g_string_replace(field, "\"", "\"\"", 0);
+    const char *quote = quoted ? "\"" : "";
+    printf("%s%s%s%s", quote, formula ? "'" : "", field->str, quote);
+}
+
+void table_print_csv(const Table *table) {
+    for (guint i = 0; i < table->cells->len; i++) {
+        const Cell *cell = &g_array_index(table->cells, Cell, i);
+        if (cell->number) {
+            fputs(cell->text, stdout);
+        } else {
+            print_csv_text(cell->text);
+        }
+        putchar((i + 1) % table->column_count == 0 ? '\n' : ',');
+    }
+}

@@ -1,0 +1,364 @@
+#include "proto/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "proto/param.h"
+
+enum {
+    DEFAULT_SAMPLES = 1000000,
+    LARGEST_MODEL_BYTES = 1 << 20,
+    LONGEST_NAME = 200,
+    MOST_ENTRIES = 10000, /* of `params`, and of `reference` */
+    DRAWN_SEED_BITS = 53, /* so that JavaScript reads it exactly */
+};
+
+#define DEFAULT_CONFIDENCE 0.95
+#define HIGHEST_CONFIDENCE 0.999999999
+
+static const Choices samplers = {
+    (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", NULL}, 1};
+static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", NULL}, 2};
+static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", NULL}, 1};
+static const Choices invalid_policies = {(const char *const[]){"fail", "skip", NULL}, 2};
+
+static bool join_lines(const json_t *lines, const char *what, GString *source, GError **error) {
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        const json_t *line = json_array_get(lines, i);
+        if (!json_is_string(line)) {
+            g_autofree char *place = g_strdup_printf("line %zu of %s", i + 1, what);
+            return value_refuse(line, place, "a string", error);
+        }
+        /* Lines read from a file bring their own ends. */
+        const char *text = json_string_value(line);
+        g_string_append(source, text);
+        g_string_append(source, g_str_has_suffix(text, "\n") ? "" : "\n");
+    }
+    return true;
+}
+
+static char *with_plain_line_ends(const char *text) {
+    g_auto(GStrv) lines = g_strsplit(text, "\r\n", -1);
+    return g_strchomp(g_strdelimit(g_strjoinv("\n", lines), "\r", '\n'));
+}
+
+static bool read_model(Job *job, const json_t *value, const char *what, GError **error) {
+    if (!json_is_string(value) && !json_is_array(value)) {
+        return value_refuse(value, what, "a string or an array of lines", error);
+    }
+    g_autoptr(GString) source = g_string_new(json_string_value(value));
+    if (!join_lines(value, what, source, error)) {
+        return false;
+    }
+    if (source->len > LARGEST_MODEL_BYTES) {
+        return error_set(error, ERROR_BAD_INPUT, "%s is larger than the limit of %d MiB", what,
+                         LARGEST_MODEL_BYTES >> 20);
+    }
+    job->source = with_plain_line_ends(source->str);
+    return true;
+}
+
+static bool read_name(Job *job, const json_t *value, const char *what, GError **error) {
+    const char *name = json_string_value(value);
+    if (name ? g_utf8_strlen(name, -1) > LONGEST_NAME : !json_is_null(value)) {
+        g_autofree char *wanted = g_strdup_printf("a string of up to %d characters", LONGEST_NAME);
+        return value_refuse(value, what, wanted, error);
+    }
+    job->name = g_strdup(name);
+    return true;
+}
+
+static bool check_entries(const json_t *value, const char *what, GError **error) {
+    if (!json_is_object(value)) {
+        return value_refuse(value, what, "an object of names and values", error);
+    }
+    return json_object_size(value) <= MOST_ENTRIES ||
+           error_set(error, ERROR_BAD_INPUT, "%s has more than the limit of %d entries", what,
+                     MOST_ENTRIES);
+}
+
+/* For params and references, which both start with their name. */
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool read_params(Job *job, const json_t *value, const char *what, GError **error) {
+    if (!check_entries(value, what, error)) {
+        return false;
+    }
+    job->params = g_new0(Param, json_object_size(value) + 1);
+    size_t room = MOST_PARAM_VALUES;
+    const char *name = NULL;
+    json_t *entry = NULL;
+    json_object_foreach((json_t *)value, name, entry) {
+        if (!param_read(&job->params[job->param_count++], name, entry, &room, error)) {
+            return false;
+        }
+    }
+    qsort(job->params, job->param_count, sizeof(Param), compare_names);
+    return true;
+}
+
+static bool read_references(Job *job, const json_t *value, const char *what, GError **error) {
+    if (!check_entries(value, what, error)) {
+        return false;
+    }
+    job->references = g_new0(Reference, json_object_size(value) + 1);
+    const char *name = NULL;
+    json_t *entry = NULL;
+    json_object_foreach((json_t *)value, name, entry) {
+        Reference *reference = &job->references[job->reference_count++];
+        reference->output = g_strdup(name);
+        if (!value_as_number(entry, &reference->value)) {
+            g_autofree char *quoted = value_quote(name);
+            g_autofree char *place = g_strconcat("the reference for ", quoted, NULL);
+            return value_refuse(entry, place, "a number", error);
+        }
+    }
+    qsort(job->references, job->reference_count, sizeof(Reference), compare_names);
+    return true;
+}
+
+static bool read_samples(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_whole(value, what, 1, MOST_SAMPLES, &job->samples, error);
+}
+
+static bool read_seed(Job *job, const json_t *value, const char *what, GError **error) {
+    if (json_is_string(value) && g_ascii_strcasecmp(json_string_value(value), "random") == 0) {
+        g_autoptr(GRand) source = g_rand_new();
+        uint64_t high = g_rand_int(source);
+        job->seed = (high << 32 | g_rand_int(source)) >> (64 - DRAWN_SEED_BITS);
+        job->seed_drawn = true;
+        return true;
+    }
+    return value_as_whole(value, &job->seed) ||
+           value_refuse(value, what, "\"random\" or a whole number from 0 to 2^64 - 1", error);
+}
+
+static bool read_positive(const json_t *value, const char *what, uint32_t most, uint32_t *field,
+                          GError **error) {
+    uint64_t number = 0;
+    bool read = value_read_whole(value, what, 1, most, &number, error);
+    *field = (uint32_t)number;
+    return read;
+}
+
+static bool read_priority(Job *job, const json_t *value, const char *what, GError **error) {
+    return read_positive(value, what, HIGHEST_PRIORITY, &job->priority, error);
+}
+
+static bool read_loop_limit(Job *job, const json_t *value, const char *what, GError **error) {
+    return read_positive(value, what, LARGEST_LOOP_LIMIT, &job->loop_limit, error);
+}
+
+static bool read_confidence(Job *job, const json_t *value, const char *what, GError **error) {
+    bool sound = value_as_number(value, &job->confidence) && job->confidence > 0 &&
+                 job->confidence <= HIGHEST_CONFIDENCE;
+    const char *wanted = "a level such as 0.95, above 0 and up to " G_STRINGIFY(HIGHEST_CONFIDENCE);
+    return sound || value_refuse(value, what, wanted, error);
+}
+
+static bool read_sampler(Job *job, const json_t *value, const char *what, GError **error) {
+    int choice = 0;
+    bool read = value_read_choice(value, what, &samplers, &choice, error);
+    job->sampler = (Sampler)choice;
+    return read;
+}
+
+static bool read_arithmetic(Job *job, const json_t *value, const char *what, GError **error) {
+    int choice = 0;
+    bool read = value_read_choice(value, what, &arithmetics, &choice, error);
+    job->arithmetic = (Arithmetic)choice;
+    return read;
+}
+
+static bool read_method(Job *job G_GNUC_UNUSED, const json_t *value, const char *what,
+                        GError **error) {
+    int choice = 0;
+    return value_read_choice(value, what, &methods, &choice, error);
+}
+
+static bool read_on_invalid(Job *job, const json_t *value, const char *what, GError **error) {
+    int choice = 0;
+    bool read = value_read_choice(value, what, &invalid_policies, &choice, error);
+    job->skip_invalid = choice == 1;
+    return read;
+}
+
+typedef struct {
+    const char *name;
+    /* NULL for a key that is not available in this version. */
+    bool (*read)(Job *job, const json_t *value, const char *what, GError **error);
+    bool fixes_samples; /* another value would give other tallies */
+} Key;
+
+static const Key keys[] = {
+    {"model", read_model, true},
+    {"params", read_params, true},
+    {"seed", read_seed, true},
+    {"sampler", read_sampler, true},
+    {"arithmetic", read_arithmetic, true},
+    {"method", read_method, true},
+    {"loop_limit", read_loop_limit, true},
+    {"on_invalid", read_on_invalid, true},
+    {"name", read_name, false},
+    {"priority", read_priority, false},
+    {"samples", read_samples, false},
+    {"confidence", read_confidence, false},
+    {"reference", read_references, false},
+    {.name = "antithetic"},
+    {.name = "controls"},
+    {.name = "covariance"},
+    {.name = "coverage"},
+    {.name = "derived"},
+    {.name = "fraction_bits"},
+    {.name = "grid"},
+    {.name = "gum"},
+    {.name = "histogram"},
+    {.name = "image"},
+    {.name = "quantiles"},
+    {.name = "replicates"},
+    {.name = "seconds"},
+    {.name = "sensitivity"},
+    {.name = "sweep"},
+    {.name = "tolerance"},
+};
+
+static bool read_key(Job *job, const char *name, const json_t *value, GError **error) {
+    g_autofree char *what = value_quote(name);
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (strcmp(name, keys[i].name) != 0) {
+            suggestion_offer(&suggestion, keys[i].name);
+        } else if (keys[i].read) {
+            return keys[i].read(job, value, what, error);
+        } else {
+            return error_set(error, ERROR_BAD_INPUT, "%s is not available in this version", what);
+        }
+    }
+    g_autofree char *hint = value_hint(suggestion.nearest);
+    return error_set(error, ERROR_BAD_INPUT, "unknown key %s%s", what, hint);
+}
+
+Job *job_from_json(const json_t *object, GError **error) {
+    if (!json_is_object(object)) {
+        value_refuse(object, "a job", "a JSON object", error);
+        return NULL;
+    }
+    g_autoptr(Job) job = g_new(Job, 1);
+    *job = (Job){
+        .samples = DEFAULT_SAMPLES,
+        .seed = 1,
+        .priority = 1,
+        .loop_limit = DEFAULT_LOOP_LIMIT,
+        .confidence = DEFAULT_CONFIDENCE,
+    };
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach((json_t *)object, name, value) {
+        if (!read_key(job, name, value, error)) {
+            return NULL;
+        }
+    }
+    if (!job->source) {
+        error_set(error, ERROR_BAD_INPUT, "the job has no \"model\"");
+        return NULL;
+    }
+    return g_steal_pointer(&job);
+}
+
+Job *job_parse(const char *text, size_t size, GError **error) {
+    g_autoptr(json_t) object = job_json_parse(text, size, error);
+    return object ? job_from_json(object, error) : NULL;
+}
+
+void job_free(Job *job) {
+    if (!job) {
+        return;
+    }
+    for (size_t i = 0; i < job->param_count; i++) {
+        param_clear(&job->params[i]);
+    }
+    for (size_t i = 0; i < job->reference_count; i++) {
+        g_free(job->references[i].output);
+    }
+    g_free(job->name);
+    g_free(job->source);
+    g_free(job->params);
+    g_free(job->references);
+    g_free(job);
+}
+
+const char *job_sampler_name(const Job *job) {
+    return samplers.words[job->sampler];
+}
+
+const char *job_arithmetic_name(const Job *job) {
+    return arithmetics.words[job->arithmetic];
+}
+
+const Reference *job_reference(const Job *job, const char *output) {
+    if (job->reference_count == 0) {
+        return NULL;
+    }
+    return bsearch(&output, job->references, job->reference_count, sizeof(Reference),
+                   compare_names);
+}
+
+static json_t *params_to_json(const Job *job) {
+    json_t *params = json_object();
+    for (size_t i = 0; i < job->param_count; i++) {
+        json_object_set_new(params, job->params[i].name, param_to_json(&job->params[i]));
+    }
+    return params;
+}
+
+static json_t *references_to_json(const Job *job) {
+    json_t *references = json_object();
+    for (size_t i = 0; i < job->reference_count; i++) {
+        const Reference *reference = &job->references[i];
+        json_object_set_new(references, reference->output, json_real(reference->value));
+    }
+    return references;
+}
+
+json_t *job_to_json(const Job *job) {
+    json_t *object = json_object();
+    json_object_set_new(object, "name", value_of_text(job->name));
+    json_object_set_new(object, "model", json_string(job->source));
+    json_object_set_new(object, "params", params_to_json(job));
+    json_object_set_new(object, "samples", value_of_whole(job->samples));
+    json_object_set_new(object, "seed", value_of_whole(job->seed));
+    json_object_set_new(object, "sampler", json_string(job_sampler_name(job)));
+    json_object_set_new(object, "arithmetic", json_string(job_arithmetic_name(job)));
+    json_object_set_new(object, "method", json_string(methods.words[0]));
+    json_object_set_new(object, "loop_limit", json_integer(job->loop_limit));
+    json_object_set_new(object, "on_invalid",
+                        json_string(invalid_policies.words[job->skip_invalid]));
+    json_object_set_new(object, "priority", json_integer(job->priority));
+    json_object_set_new(object, "confidence", json_real(job->confidence));
+    json_object_set_new(object, "reference", references_to_json(job));
+    return object;
+}
+
+/* jansson allocates with malloc, which is also GLib's allocator. */
+char *job_text(const Job *job) {
+    g_autoptr(json_t) object = job_to_json(job);
+    return json_dumps(object, JSON_COMPACT);
+}
+
+const char *job_conflict(const Job *stored, const Job *job) {
+    Job seeded = *job;
+    seeded.seed = job->seed_drawn ? stored->seed : job->seed;
+    g_autoptr(json_t) before = job_to_json(stored);
+    g_autoptr(json_t) now = job_to_json(&seeded);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *name = keys[i].name;
+        if (keys[i].fixes_samples &&
+            !json_equal(json_object_get(before, name), json_object_get(now, name))) {
+            return name;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* Numbers as users type them and as they are shown, whatever the locale. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A whole number in decimal, exactly: "1000000", "1e6" or "2.5e6". */
+bool number_parse_whole(const char *text, uint64_t *number);
+
+/* A finite decimal number. A typeset minus sign counts as one. */
+bool number_parse(const char *text, double *number);
+
+/* The shortest text that reads back as the same double. Newly allocated. */
+char *number_text(double number);

@@ -1,0 +1,59 @@
+/* Devices report only the number of a sample that fails a job. Replaying it gives the rest. */
+#include <inttypes.h>
+
+#include "proto/number.h"
+#include "proto/plan.h"
+
+enum { MOST_INPUTS_SHOWN = 20, MOST_ELEMENTS_SHOWN = 8 };
+
+static void append_input(GString *message, const ReplayValue *input) {
+    size_t count = (size_t)input->shape.rows * input->shape.columns;
+    g_string_append_printf(message, "\n  %s = %s", input->name, input->shape.rank > 0 ? "[" : "");
+    for (size_t i = 0; i < MIN(count, MOST_ELEMENTS_SHOWN); i++) {
+        g_autofree char *number = number_text(input->values[i]);
+        g_string_append_printf(message, "%s%s", i > 0 ? ", " : "", number);
+    }
+    g_string_append(message, count > MOST_ELEMENTS_SHOWN ? ", ..." : "");
+    g_string_append(message, input->shape.rank > 0 ? "]" : "");
+}
+
+static void append_inputs(GString *message, const Replay *replay) {
+    size_t shown = 0;
+    for (size_t i = 0; i < replay->value_count; i++) {
+        if (replay->values[i].role != ROLE_INPUT) {
+            continue;
+        }
+        if (shown == MOST_INPUTS_SHOWN) {
+            g_string_append(message, "\n  ...");
+            return;
+        }
+        g_string_append(message, shown++ == 0 ? "\nIts inputs:" : "");
+        append_input(message, &replay->values[i]);
+    }
+}
+
+char *plan_describe_fault(const Replay *replay, uint64_t sample) {
+    if (!replay->invalid && !replay->out_of_turns) {
+        return NULL;
+    }
+    g_autofree char *cause = diagnostic_format(&replay->cause);
+    return g_strdup_printf("sample %" PRIu64 " %s: %s", sample,
+                           replay->out_of_turns ? "does not end" : "is invalid", cause);
+}
+
+char *plan_explain_failure(const Job *job, uint64_t sample) {
+    g_auto(Diagnostic) diagnostic = {0};
+    g_autoptr(Model) model = plan_compile_model(job, &diagnostic);
+    g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &diagnostic) : NULL;
+    g_autofree char *fault = replay ? plan_describe_fault(replay, sample) : NULL;
+    if (!fault) {
+        return g_strdup_printf(
+            "sample %" PRIu64 " failed the job, but this version cannot replay its fault", sample);
+    }
+    GString *message = g_string_new(fault);
+    append_inputs(message, replay);
+    g_string_append(message, replay->out_of_turns
+                                 ? "\nIf the loop does end, raise \"loop_limit\"."
+                                 : "\nTo leave such samples out, set \"on_invalid\": \"skip\".");
+    return g_string_free(message, FALSE);
+}

@@ -1,0 +1,134 @@
+#include "proto/value.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "proto/number.h"
+
+enum { LONGEST_QUOTE = 60 };
+
+#define LARGEST_SAFE_INTEGER (UINT64_C(1) << 53)
+
+char *value_quote(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (g_utf8_strlen(valid, -1) <= LONGEST_QUOTE) {
+        return g_strdup_printf("\"%s\"", valid);
+    }
+    *g_utf8_offset_to_pointer(valid, LONGEST_QUOTE) = '\0';
+    return g_strdup_printf("\"%s...\"", valid);
+}
+
+char *value_hint(const char *nearest) {
+    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
+}
+
+static char *describe(const json_t *value) {
+    if (json_is_string(value)) {
+        return value_quote(json_string_value(value));
+    }
+    if (json_is_integer(value)) {
+        return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    }
+    if (json_is_real(value)) {
+        return number_text(json_real_value(value));
+    }
+    if (json_is_array(value)) {
+        return g_strdup(json_array_size(value) > 0 ? "an array" : "an empty array");
+    }
+    if (json_is_boolean(value)) {
+        return g_strdup(json_is_true(value) ? "true" : "false");
+    }
+    return g_strdup(json_is_object(value) ? "an object" : "null");
+}
+
+bool value_refuse(const json_t *value, const char *what, const char *wanted, GError **error) {
+    g_autofree char *found = describe(value);
+    return error_set(error, ERROR_BAD_INPUT, "%s must be %s, not %s", what, wanted, found);
+}
+
+bool value_as_whole(const json_t *value, uint64_t *number) {
+    if (json_is_string(value)) {
+        return number_parse_whole(json_string_value(value), number);
+    }
+    if (json_is_integer(value)) {
+        *number = (uint64_t)json_integer_value(value);
+        return json_integer_value(value) >= 0;
+    }
+    double real = json_real_value(value);
+    bool whole = json_is_real(value) && real >= 0 && real < 0x1p64 && real == floor(real);
+    *number = whole ? (uint64_t)real : 0;
+    return whole;
+}
+
+bool value_as_number(const json_t *value, double *number) {
+    if (json_is_string(value)) {
+        return number_parse(json_string_value(value), number);
+    }
+    *number = json_number_value(value);
+    return json_is_number(value);
+}
+
+bool value_read_whole(const json_t *value, const char *what, uint64_t least, uint64_t most,
+                      uint64_t *number, GError **error) {
+    if (value_as_whole(value, number) && *number >= least && *number <= most) {
+        return true;
+    }
+    g_autofree char *wanted =
+        g_strdup_printf("a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    return value_refuse(value, what, wanted, error);
+}
+
+static char *list_available(const Choices *choices) {
+    GString *list = g_string_new(NULL);
+    for (int i = 0; i < choices->available; i++) {
+        if (i > 0) {
+            g_string_append(list, i + 1 < choices->available ? ", " : " or ");
+        }
+        g_string_append_printf(list, "\"%s\"", choices->words[i]);
+    }
+    return g_string_free(list, FALSE);
+}
+
+static int find_choice(const json_t *value, const Choices *choices) {
+    if (!json_is_string(value)) {
+        return -1;
+    }
+    g_autofree char *word = g_strstrip(g_strdup(json_string_value(value)));
+    for (int i = 0; choices->words[i]; i++) {
+        if (g_ascii_strcasecmp(word, choices->words[i]) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+bool value_read_choice(const json_t *value, const char *what, const Choices *choices, int *choice,
+                       GError **error) {
+    *choice = find_choice(value, choices);
+    if (*choice >= 0 && *choice < choices->available) {
+        return true;
+    }
+    g_autofree char *available = list_available(choices);
+    if (*choice < 0) {
+        return value_refuse(value, what, available, error);
+    }
+    return error_set(error, ERROR_BAD_INPUT, "%s: \"%s\" is not available in this version; use %s",
+                     what, choices->words[*choice], available);
+}
+
+json_t *value_of_whole(uint64_t number) {
+    return number <= LARGEST_SAFE_INTEGER ? json_integer((json_int_t)number)
+                                          : json_sprintf("%" PRIu64, number);
+}
+
+json_t *value_of_number(double number) {
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *value_of_text(const char *text) {
+    if (!text) {
+        return json_null();
+    }
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
