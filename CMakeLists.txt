@@ -33,6 +33,7 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 add_subdirectory(base)
+add_subdirectory(model)
 add_subdirectory(tally)
 add_subdirectory(proto)
 add_subdirectory(cli)

@@ -1,0 +1,281 @@
+#include "model/builder.h"
+
+#include <math.h>
+
+#include "model/capacity.h"
+#include "model/ops.h"
+
+/* Beyond this, a branch is worth skipping when no lane takes it. */
+enum { MOST_FLATTENED_COST = 40 };
+
+static guint hash_node(const void *key) {
+    const Node *node = key;
+    uint64_t hash = node->op + node->immediate + (uintptr_t)node->storage;
+    for (int i = 0; i < 3; i++) {
+        hash = hash * 0x9e3779b97f4a7c15 + (uintptr_t)node->operands[i].node;
+        hash += node->operands[i].bits;
+        hash ^= hash >> 32;
+    }
+    return (guint)hash;
+}
+
+static gboolean same_node(const void *left, const void *right) {
+    const Node *a = left;
+    const Node *b = right;
+    for (int i = 0; i < 3; i++) {
+        if (!same_scalar(a->operands[i], b->operands[i])) {
+            return false;
+        }
+    }
+    return a->op == b->op && a->type == b->type && a->immediate == b->immediate &&
+           a->storage == b->storage;
+}
+
+static Region *open_region(Builder *builder, Node *control) {
+    Region *parent = builder->current;
+    Region *region = NEW(builder->context, Region, 1);
+    *region = (Region){parent, control, parent ? parent->depth + 1 : 0, .open = true};
+    builder->current = region;
+    return region;
+}
+
+static Node *close_region(Builder *builder) {
+    Region *region = builder->current;
+    region->open = false;
+    builder->current = region->parent;
+    return region->control;
+}
+
+Builder *builder_new(Context *context) {
+    Builder *builder = NEW(context, Builder, 1);
+    builder->context = context;
+    builder->shared = new_map(context, hash_node, same_node);
+    builder->root = open_region(builder, NULL);
+    return builder;
+}
+
+Range range_of(Scalar value) {
+    return value.node ? value.node->range : range_of_constant(value.type, value.bits);
+}
+
+Range range_from_operands(const Node *node) {
+    Range ranges[3] = {0};
+    for (unsigned i = 0; i < op_info[node->op].operands; i++) {
+        ranges[i] = range_of(node->operands[i]);
+    }
+    bool same = same_scalar(node->operands[0], node->operands[1]);
+    return range_of_arithmetic(node->op, node->type, ranges, same);
+}
+
+/* A float zero is left alone, since a range does not tell its sign. */
+static bool is_decided(const Builder *builder, Type type, Range range) {
+    return !builder->is_form && !range.nan && range.low == range.high &&
+           (range.low != 0 || !is_float(type));
+}
+
+Scalar narrowed(Builder *builder, Scalar value, Range range) {
+    if (is_constant(value)) {
+        return value;
+    }
+    Range *known = &value.node->range;
+    *known = (Range){fmax(known->low, range.low), fmin(known->high, range.high),
+                     known->nan && range.nan, known->whole || range.whole};
+    return is_decided(builder, value.type, *known) ? constant_of(value.type, known->low) : value;
+}
+
+static Node *new_node(Builder *builder, Node content) {
+    if (builder->node_count == MOST_INSTRUCTIONS) {
+        fault(builder->context, (Place){0},
+              "the model is too large: with its functions written out, it has over %d operations",
+              MOST_INSTRUCTIONS);
+    }
+    Node *node = NEW(builder->context, Node, 1);
+    *node = content;
+    node->id = builder->node_count++;
+    builder->cost += op_info[node->op].cost;
+    return node;
+}
+
+static Scalar place_in(Builder *builder, Region *region, Node *node) {
+    node->scope = region;
+    APPEND(builder->context, region->nodes, node);
+    return result_of(node);
+}
+
+bool is_in_scope(Scalar value) {
+    return !value.node || (value.node->scope && value.node->scope->open);
+}
+
+Region *hoisted_region(const Builder *builder, uint32_t depth) {
+    Region *target = builder->current;
+    for (Region *region = target; region->depth > depth; region = region->parent) {
+        if (is_loop_body(region)) {
+            target = region->parent;
+        }
+    }
+    return target;
+}
+
+Scalar build_node(Builder *builder, Node node) {
+    if (is_decided(builder, node.type, node.range)) {
+        return constant_of(node.type, node.range.low);
+    }
+    Node *twin = g_hash_table_lookup(builder->shared, &node);
+    if (twin && is_in_scope(result_of(twin))) {
+        return result_of(twin);
+    }
+    uint32_t depth = 0;
+    for (int i = 0; i < 3; i++) {
+        const Node *operand = node.operands[i].node;
+        depth = operand ? MAX(depth, operand->scope->depth) : depth;
+    }
+    Node *fresh = new_node(builder, node);
+    g_hash_table_add(builder->shared, fresh);
+    return place_in(builder, hoisted_region(builder, depth), fresh);
+}
+
+void build_effect(Builder *builder, Op op, uint64_t immediate, Scalar a, Scalar b) {
+    Node effect = {.op = op, .immediate = immediate, .operands = {a, b}};
+    place_in(builder, builder->current, new_node(builder, effect));
+}
+
+Scalar build_draw(Builder *builder, uint64_t kind, Range range) {
+    Region *region = builder->current;
+    while (region->parent && !is_loop_body(region)) {
+        region = region->parent;
+    }
+    Node draw = {OP_DRAW, TYPE_F64, .immediate = kind, .range = range, .dithered = true};
+    return place_in(builder, region, new_node(builder, draw));
+}
+
+Storage *new_local(Builder *builder, Type type, uint32_t length) {
+    Storage *local = NEW(builder->context, Storage, 1);
+    *local = (Storage){.type = type, .length = length};
+    return local;
+}
+
+static void admit(Storage *storage, Range range) {
+    storage->range = storage->written ? range_hull(storage->range, range) : range;
+    storage->written = true;
+}
+
+Storage *new_table(Builder *builder, Type type, const uint64_t *data, uint32_t length) {
+    Storage *table = new_local(builder, type, length);
+    table->data = data;
+    bool has_nan = false;
+    for (uint32_t i = 0; i < length; i++) {
+        Range range = range_of_constant(type, data[i]);
+        has_nan |= range.nan;
+        if (!range.nan) {
+            admit(table, range);
+        }
+    }
+    table->range.nan = has_nan;
+    table->written = table->settled = true;
+    return table;
+}
+
+void carry_local(Storage *local) {
+    admit(local, range_of_type(local->type));
+}
+
+Scalar build_load(Builder *builder, Storage *storage, Scalar index) {
+    Range range = storage->written ? storage->range : range_of_type(storage->type);
+    Node load = {OP_LOAD, storage->type, {index}, .storage = storage, .range = range};
+    if (storage->data && is_constant(index)) {
+        return constant_bits(storage->type, storage->data[MIN(index.bits, storage->length - 1)]);
+    }
+    if (storage->data) {
+        load.op = OP_TABLE;
+        return build_node(builder, load);
+    }
+    if (is_decided(builder, load.type, range)) {
+        return constant_of(load.type, range.low);
+    }
+    return place_in(builder, builder->current, new_node(builder, load));
+}
+
+void build_store(Builder *builder, Storage *local, Scalar index, Scalar value) {
+    g_assert(value.type == local->type && index.type == TYPE_I32);
+    if (!local->settled) {
+        admit(local, range_of(value));
+    }
+    Node store = {.op = OP_STORE, .operands = {index, value}, .storage = local};
+    place_in(builder, builder->current, new_node(builder, store));
+}
+
+void begin_if(Builder *builder, Scalar condition) {
+    Node *node = new_node(builder, (Node){.op = OP_IF, .operands = {condition}});
+    node->body = open_region(builder, node);
+}
+
+void begin_else(Builder *builder) {
+    Node *node = close_region(builder);
+    node->otherwise = open_region(builder, node);
+}
+
+Scalar begin_loop(Builder *builder, uint32_t most_turns) {
+    Range turns = {.low = 0, .high = most_turns - 1, .whole = true};
+    Node *node =
+        new_node(builder, (Node){OP_LOOP, TYPE_I32, .immediate = most_turns, .range = turns});
+    node->scope = node->body = open_region(builder, node);
+    return result_of(node);
+}
+
+void build_exit(Builder *builder, Scalar condition) {
+    if (!is_number(condition, false)) {
+        build_effect(builder, OP_EXIT, 0, condition, (Scalar){0});
+    }
+}
+
+void end_region(Builder *builder) {
+    Node *node = close_region(builder);
+    APPEND(builder->context, builder->current->nodes, node);
+}
+
+static bool is_worth_flattening(const Region *region) {
+    unsigned cost = 0;
+    for (uint32_t i = 0; i < region->nodes.count; i++) {
+        Op op = region->nodes.items[i]->op;
+        if (!is_pure(op) && op != OP_LOAD && op != OP_CHECK) {
+            return false;
+        }
+        cost += op_info[op].cost;
+    }
+    return cost <= MOST_FLATTENED_COST;
+}
+
+bool end_if_by_flattening(Builder *builder) {
+    Region *branch = builder->current;
+    if (!is_worth_flattening(branch)) {
+        return false;
+    }
+    Scalar condition = close_region(builder)->operands[0];
+    for (uint32_t i = 0; i < branch->nodes.count; i++) {
+        Node *node = branch->nodes.items[i];
+        if (node->op == OP_CHECK) {
+            Scalar not_taken = build_not(builder, condition);
+            node->operands[0] = build_binary(builder, OP_OR, not_taken, node->operands[0]);
+        }
+        place_in(builder, builder->current, node);
+    }
+    return true;
+}
+
+Mark builder_mark(const Builder *builder) {
+    return (Mark){builder->node_count, builder->cost};
+}
+
+void builder_undo(Builder *builder, Mark mark) {
+    for (Region *region = builder->current; region; region = region->parent) {
+        while (region->nodes.count > 0) {
+            Node *last = region->nodes.items[region->nodes.count - 1];
+            if (last->id < mark.node_count) {
+                break;
+            }
+            last->scope = NULL;
+            region->nodes.count--;
+        }
+    }
+    builder->cost = mark.cost;
+}
