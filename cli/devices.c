@@ -40,7 +40,8 @@ static char *digest_on(Device *device, const SelfTest *test, GError **error) {
         return NULL;
     }
     uint64_t length = test->program->stream_length;
-    Work work = {.seed = 1, .sample_count = TEST_STREAMS * length + length / 2};
+    Work work = {
+        .seed = 1, .sample_count = TEST_STREAMS * length + length / 2, .tests_device = true};
     g_autoptr(Tally) tally = plan_new_tally(test->plan, STAGE_MAIN);
     atomic_bool cancel = false;
     bool ran = device->type->run(device, kernel, work, tally, &cancel, error);

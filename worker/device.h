@@ -17,6 +17,7 @@ typedef struct {
     uint64_t seed;
     uint64_t first_sample; /* a multiple of the program's stream length */
     uint64_t sample_count;
+    bool tests_device; /* however small, it must not be left to the interpreter */
 } Work;
 
 typedef struct {

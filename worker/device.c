@@ -1,0 +1,30 @@
+#include "worker/device.h"
+
+#include <string.h>
+
+#include "worker/cpu/cpu.h"
+#include "worker/interpreter.h"
+
+const DeviceType *const device_types[] = {&cpu_device, &interpreter_device, NULL};
+
+Device *device_open(const char *name, unsigned threads, GError **error) {
+    const char *colon = strchrnul(name, ':');
+    g_autofree char *kind = g_strndup(name, colon - name);
+    DeviceOptions options = {.argument = *colon ? colon + 1 : NULL, .threads = threads};
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const DeviceType *const *type = device_types; *type; type++) {
+        if (strcmp((*type)->kind, kind) == 0) {
+            return (*type)->open(&options, error);
+        }
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*type)->kind);
+    }
+    error_set(error, ERROR_BAD_INPUT, "there is no device `%s`; the kinds are %s", kind,
+              known->str);
+    return NULL;
+}
+
+void device_close(Device *device) {
+    if (device) {
+        device->type->close(device);
+    }
+}

@@ -1,0 +1,107 @@
+#include "worker/interpreter.h"
+
+#include "model/interpreter.h"
+
+typedef struct {
+    Device device;
+    Team *team;
+} InterpreterDevice;
+
+static void add_to_tally(void *context, uint32_t bank, uint32_t cell, uint64_t value) {
+    const Shift *shift = context;
+    tally_add(shift->tally, bank, cell, &value, 1);
+}
+
+static bool should_stop(void *context) {
+    const Shift *shift = context;
+    atomic_int_fast64_t *fuel = shift->task->context;
+    return *shift->task->cancel || atomic_fetch_sub(fuel, POLL_INTERVAL) <= 0;
+}
+
+static bool compute(Shift *shift) {
+    const Task *task = shift->task;
+    g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(task->program));
+    Interpreter interpreter = {
+        .program = task->program,
+        .memory = memory,
+        .seed = task->work.seed,
+        .tally = add_to_tally,
+        .should_stop = should_stop,
+        .context = shift,
+    };
+    for (Batch batch; shift_next(shift, &batch);) {
+        StreamEnd end = interpret_stream(&interpreter, batch.first_stream, batch.length);
+        if (end == STREAM_STOPPED) {
+            return false;
+        }
+        if (end == STREAM_FAILED) {
+            shift_fail(shift, batch.first_stream, interpreter.failed_sample);
+        }
+    }
+    return true;
+}
+
+bool interpret_work(Team *team, const Program *program, Work work, Tally *tally,
+                    const atomic_bool *cancel, atomic_int_fast64_t *fuel, GError **error) {
+    Task task = {
+        .program = program,
+        .work = work,
+        .cancel = cancel,
+        .batch_streams = 1,
+        .compute = compute,
+        .context = fuel,
+    };
+    return team_run(team, &task, tally, error);
+}
+
+static Device *open_interpreter(const DeviceOptions *options, GError **error) {
+    if (options->argument) {
+        error_set(error, ERROR_BAD_INPUT, "the interpreter takes nothing after a colon");
+        return NULL;
+    }
+    Team *team = team_new(options->threads, error);
+    if (!team) {
+        return NULL;
+    }
+    unsigned threads = team_size(team);
+    InterpreterDevice *self = g_new(InterpreterDevice, 1);
+    self->team = team;
+    self->device = (Device){
+        .type = &interpreter_device,
+        .description = g_strdup_printf("interpreter, %u thread%s", threads, threads > 1 ? "s" : ""),
+        .granule = threads,
+    };
+    return &self->device;
+}
+
+/* The program is its own kernel. */
+static Kernel *load(Device *device G_GNUC_UNUSED, const Program *program,
+                    GError **error G_GNUC_UNUSED) {
+    return (Kernel *)program;
+}
+
+static bool run(Device *device, Kernel *kernel, Work work, Tally *tally, const atomic_bool *cancel,
+                GError **error) {
+    const InterpreterDevice *self = (InterpreterDevice *)device;
+    atomic_int_fast64_t fuel = INT64_MAX;
+    return interpret_work(self->team, (const Program *)kernel, work, tally, cancel, &fuel, error);
+}
+
+static void unload(Device *device G_GNUC_UNUSED, Kernel *kernel G_GNUC_UNUSED) {
+}
+
+static void close_interpreter(Device *device) {
+    InterpreterDevice *self = (InterpreterDevice *)device;
+    team_free(self->team);
+    g_free(device->description);
+    g_free(self);
+}
+
+const DeviceType interpreter_device = {
+    .kind = "interpreter",
+    .open = open_interpreter,
+    .load = load,
+    .run = run,
+    .unload = unload,
+    .close = close_interpreter,
+};
