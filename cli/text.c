@@ -106,12 +106,8 @@ char *text_rounded(double value, double error) {
     if (first_power >= SMALLEST_PLAIN_POWER && first_power <= LARGEST_PLAIN_POWER) {
         return rounded_plain(value, last_power);
     }
-    double units = round(value / pow(10, last_power + 1) * 10);
-    if (units == 0 || !isfinite(units)) {
-        return number_text(units == 0 ? 0 : value);
-    }
-    int decimals = leading_power(units, MOST_DIGITS);
-    return g_strdup_printf("%.*fe%d", decimals, units / pow(10, decimals), last_power + decimals);
+    int decimals = value == 0 ? -1 : leading_power(value, MOST_DIGITS) - last_power;
+    return decimals < 0 ? g_strdup("0") : g_strdup_printf("%.*e", decimals, value);
 }
 
 char *text_estimate(const json_t *output) {

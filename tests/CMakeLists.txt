@@ -14,3 +14,6 @@ function(unit_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(tally)
+add_subdirectory(proto)
+add_subdirectory(cli)

@@ -1,0 +1,2 @@
+unit_test(job proto)
+unit_test(number proto)

@@ -1,0 +1,59 @@
+"""Each example gives its known answer, and the same bits however it is run."""
+import math
+from pathlib import Path
+from statistics import NormalDist
+
+import pytest
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+PHI = NormalDist().cdf
+
+
+def outputs_of(ulam, name, *words):
+    result = ulam.result(EXAMPLES / f"{name}.json", "--samples", "1e7", *words)
+    assert result["warnings"] == []
+    return result["outputs"]
+
+
+def assert_near(output, truth):
+    assert abs(output["mean"] - truth) <= 5 * output["stderr"]
+
+
+@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("seed", [1, 2**64 - 1])
+def test_one_digest_on_any_device(ulam, example, seed):
+    ways = (["--threads", 1], ["--threads", 2], ["--device", "interpreter"])
+    first, *others = [ulam.result(example, "--samples", 70001, "--seed", seed, *way) for way in ways]
+    for other in others:
+        assert (other["digest"], other["outputs"]) == (first["digest"], first["outputs"])
+
+
+def test_pi(ulam):
+    pi = outputs_of(ulam, "pi")["pi"]
+    assert_near(pi, math.pi)
+    assert pi["true_error"] == pi["mean"] - math.pi
+
+
+def test_an_asian_option_with_one_fixing_is_european(ulam):
+    black_scholes = 100 * PHI(0.35) - 100 * math.exp(-0.05) * PHI(0.15)
+    assert_near(outputs_of(ulam, "asian-option", "--set", "fixings=1")["price"], black_scholes)
+
+
+def test_an_asian_option_with_no_strike_is_the_average_forward(ulam):
+    forwards = [100 * math.exp(0.05 * i / 64) for i in range(1, 65)]
+    assert_near(outputs_of(ulam, "asian-option", "--set", "strike=0")["price"], math.exp(-0.05) * sum(forwards) / 64)
+
+
+def test_tie_rod(ulam):
+    area = math.pi * 25**2 / 4
+    strength_spread, load_spread = 1 + (25 / 355)**2, 1 + (13500 / 90000)**2
+    log_ratio = math.log(355 * area / 90000 * math.sqrt(load_spread / strength_spread))
+    outputs = outputs_of(ulam, "tie-rod")
+    assert_near(outputs["failure"], PHI(-log_ratio / math.sqrt(math.log(strength_spread * load_spread))))
+    assert_near(outputs["margin"], 355 - 90000 / area)
+
+
+def test_mass_calibration(ulam):
+    deviation = outputs_of(ulam, "mass-calibration")["deviation"]
+    assert_near(deviation, 1.234)
+    assert deviation["sd"] == pytest.approx(0.07548, abs=1e-4)
