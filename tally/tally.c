@@ -55,7 +55,7 @@ static size_t page_count(const Row *row) {
     return ((size_t)row->bank.length + PAGE_CELLS - 1) / PAGE_CELLS;
 }
 
-static Cell *touch_cell(Row *row, uint32_t index) {
+static inline Cell *touch_cell(Row *row, uint32_t index) {
     g_assert(index < row->bank.length);
     if (G_UNLIKELY(!row->pages)) {
         row->pages = g_new0(Page *, page_count(row));
@@ -178,6 +178,21 @@ void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *value
     }
     uint64_t word = kind == CELL_COUNT ? total_of(values, count) : best_rank(kind, values, count);
     merge_cell(row, cell, (Cell){.word = word});
+}
+
+void tally_scatter(Tally *tally, uint32_t bank, const uint32_t *cells, const uint64_t *values,
+                   size_t count) {
+    g_assert(bank < tally->row_count);
+    Row *row = &tally->rows[bank];
+    if (row->bank.kind == CELL_COUNT) {
+        for (size_t i = 0; i < count; i++) {
+            touch_cell(row, cells[i])->word += values[i];
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        tally_add(tally, bank, cells[i], &values[i], 1);
+    }
 }
 
 void tally_fail(Tally *tally, uint64_t sample) {

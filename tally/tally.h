@@ -17,6 +17,11 @@ void tally_clear(Tally *tally);
    call this for every stream, so it is fast. */
 void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *values, size_t count);
 
+/* Puts each value into a cell of its own, as the lanes of a vector do. Histograms and images call
+   this for every sample. */
+void tally_scatter(Tally *tally, uint32_t bank, const uint32_t *cells, const uint64_t *values,
+                   size_t count);
+
 /* Notes a sample that fails the job. From then on the tally stands for nothing but the least such
    sample: its cells, which depend on where each device stopped, are left out of its encoding. */
 void tally_fail(Tally *tally, uint64_t sample);
