@@ -1,0 +1,6 @@
+add_library(device_testing STATIC compare.c random_program.c)
+target_link_libraries(device_testing PUBLIC devices PkgConfig::cmocka)
+
+if(ULAM_LLVM)
+    unit_test(jit device_testing)
+endif()

@@ -1,0 +1,57 @@
+#include "tests/worker/compare.h"
+
+#include "tests/unit.h"
+
+Device *must_open(const char *name, unsigned threads) {
+    g_autoptr(GError) error = NULL;
+    Device *device = device_open(name, threads, &error);
+    if (!device) {
+        fail_msg("%s: %s", name, error->message);
+    }
+    return device;
+}
+
+Tally *run_in_pieces(Device *device, const Program *program, Work work, uint32_t split) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(split);
+    g_autoptr(GError) error = NULL;
+    atomic_bool cancel = false;
+    Tally *tally = tally_new(program->banks, program->bank_count);
+    Kernel *kernel = device->type->load(device, program, &error);
+    while (!error && work.sample_count > 0) {
+        uint64_t samples = (uint64_t)g_rand_int_range(random, 1, 90) * program->stream_length;
+        Work piece = work;
+        piece.sample_count = split ? MIN(samples, work.sample_count) : work.sample_count;
+        device->type->run(device, kernel, piece, tally, &cancel, &error);
+        work.first_sample += piece.sample_count;
+        work.sample_count -= piece.sample_count;
+    }
+    if (error) {
+        fail_msg("%s: %s", device->description, error->message);
+    }
+    device->type->unload(device, kernel);
+    return tally;
+}
+
+Work random_work(const Program *program, uint32_t seed, unsigned most_streams) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    uint64_t first_stream = (uint64_t)g_rand_int(random) << g_rand_int_range(random, 0, 8);
+    int most_samples = (int)(most_streams * program->stream_length);
+    return (Work){
+        .seed = UINT64_C(0x9e3779b97f4a7c15) * seed,
+        .first_sample = first_stream * program->stream_length,
+        .sample_count = (uint64_t)g_rand_int_range(random, most_samples / 4, most_samples) + 1,
+        .tests_device = true,
+    };
+}
+
+bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split) {
+    g_autoptr(Device) interpreter = must_open("interpreter", 1);
+    g_autoptr(Tally) expected = run_in_pieces(interpreter, program, work, 0);
+    g_autoptr(Tally) actual = run_in_pieces(device, program, work, split);
+    g_autofree char *expected_digest = tally_digest(expected);
+    g_autofree char *actual_digest = tally_digest(actual);
+    if (strcmp(actual_digest, expected_digest) != 0) {
+        fail_msg("%s differs from the interpreter in case %u", device->description, split);
+    }
+    return tally_failed(expected, NULL);
+}

@@ -1,0 +1,16 @@
+/* Holds devices against the interpreter. */
+#pragma once
+
+#include "worker/device.h"
+
+Device *must_open(const char *name, unsigned threads);
+
+/* Runs the work in pieces whose sizes follow from `split`, or in one if that is 0. */
+Tally *run_in_pieces(Device *device, const Program *program, Work work, uint32_t split);
+
+/* A random number of streams from a random place, the last of which may be short. */
+Work random_work(const Program *program, uint32_t seed, unsigned most_streams);
+
+/* Fails the test unless the device gives the bits of one interpreter that does the work at once.
+   Returns whether a sample failed. */
+bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split);

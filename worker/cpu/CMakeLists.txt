@@ -1,0 +1,36 @@
+if(NOT ULAM_LLVM)
+    message(NOTICE "Building without LLVM: the CPU will run the interpreter, which is far slower")
+    target_sources(devices PRIVATE without_llvm.c)
+    return()
+endif()
+
+find_program(LLVM_CONFIG llvm-config-19 REQUIRED)
+function(ask_llvm variable)
+    execute_process(COMMAND ${LLVM_CONFIG} ${ARGN}
+        OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    separate_arguments(answer UNIX_COMMAND "${answer}")
+    set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+ask_llvm(llvm_headers --includedir)
+ask_llvm(llvm_shared --link-shared --libfiles)
+ask_llvm(llvm_static --link-static --libfiles orcjit passes nativecodegen)
+
+target_sources(devices PRIVATE
+    batches.c
+    cpu.c
+    emit.c
+    emit_arithmetic.c
+    emit_memory.c
+    emit_tally.c
+    emit_values.c
+    isa.c
+    jit.c
+    layout.c)
+target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
+
+# The shared library links at once but is slow to load, so it serves the tests. A program that
+# people start sets the property STATIC_LLVM.
+set(is_static $<BOOL:$<TARGET_PROPERTY:STATIC_LLVM>>)
+list(APPEND llvm_static z zstd stdc++)
+target_link_libraries(devices INTERFACE "$<IF:${is_static},${llvm_static},${llvm_shared}>")
+target_link_options(devices INTERFACE "$<${is_static}:-no-pie;LINKER:--gc-sections>")

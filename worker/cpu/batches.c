@@ -1,0 +1,96 @@
+#include "worker/cpu/batches.h"
+
+#include <string.h>
+
+static unsigned lowest_lane(uint64_t lanes) {
+    return (unsigned)__builtin_ctzll(lanes);
+}
+
+static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
+    size_t count = 0;
+    if (lanes & (lanes + 1)) {
+        for (; lanes; lanes &= lanes - 1) {
+            frame->values[count++] = frame->values[lowest_lane(lanes)];
+        }
+    } else if (lanes) { /* no gaps to close */
+        count = 64 - __builtin_clzll(lanes);
+    }
+    tally_add(frame->tally, bank, frame->indices[0], frame->values, count);
+}
+
+static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
+    for (; lanes; lanes &= lanes - 1) {
+        unsigned lane = lowest_lane(lanes);
+        tally_add(frame->tally, bank, frame->indices[lane], &frame->values[lane], 1);
+    }
+}
+
+static void allocate_counts(Frame *frame, const Compiled *compiled) {
+    for (uint32_t bank = 0; bank < compiled->program->bank_count; bank++) {
+        if (compiled->layout->counts_in_place[bank]) {
+            frame->counts[bank] = g_new0(uint64_t, compiled->program->banks[bank].length);
+        }
+    }
+}
+
+static void hand_in_counts(Frame *frame, const Program *program) {
+    for (uint32_t bank = 0; bank < program->bank_count; bank++) {
+        g_autofree uint64_t *counts = frame->counts[bank];
+        for (uint32_t cell = 0; counts && cell < program->banks[bank].length; cell++) {
+            if (counts[cell]) {
+                tally_add(frame->tally, bank, cell, &counts[cell], 1);
+            }
+        }
+    }
+}
+
+/* A lower lane might have failed later, so after a failure the lower lanes run again. What they
+   tally twice does not matter: a failed tally is nothing but its first failure. */
+static bool finish_batch(Shift *shift, Frame *frame, const Compiled *compiled) {
+    while (frame->batch.stream_count > 0) {
+        memset(frame->scratch, 0, compiled->layout->scratch_bytes);
+        StreamEnd end = compiled->run_batch(frame);
+        if (end != STREAM_FAILED) {
+            return end == STREAM_DONE;
+        }
+        unsigned lane = lowest_lane(frame->failed_lanes);
+        shift_fail(shift, frame->batch.first_stream + lane, frame->indices[lane]);
+        frame->batch.stream_count = lane;
+    }
+    return true;
+}
+
+static bool compute(Shift *shift) {
+    const Task *task = shift->task;
+    const Compiled *compiled = task->context;
+    Frame frame = {
+        .seed = task->work.seed,
+        .cancel = task->cancel,
+        .tables = task->program->table_data,
+        .scratch = g_aligned_alloc(1, compiled->layout->scratch_bytes, VECTOR_ALIGNMENT),
+        .tally_one_cell = tally_one_cell,
+        .tally_each_cell = tally_each_cell,
+        .tally = shift->tally,
+    };
+    allocate_counts(&frame, compiled);
+    bool finished = true;
+    while (finished && shift_next(shift, &frame.batch)) {
+        finished = finish_batch(shift, &frame, compiled);
+    }
+    hand_in_counts(&frame, task->program);
+    g_aligned_free(frame.scratch);
+    return finished;
+}
+
+bool run_batches(Team *team, Compiled compiled, Work work, Tally *tally, const atomic_bool *cancel,
+                 GError **error) {
+    Task task = {
+        .program = compiled.program,
+        .work = work,
+        .cancel = cancel,
+        .batch_streams = layout_lanes(compiled.layout),
+        .compute = compute,
+        .context = &compiled,
+    };
+    return team_run(team, &task, tally, error);
+}

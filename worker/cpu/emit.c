@@ -1,0 +1,345 @@
+/* The function and its control flow.
+
+   What is the same in every lane stays scalar and takes real branches. Where lanes disagree, all of
+   them run the code, and `active` says for which it counts. Tallies, failures and stores to memory
+   obey that mask. Stores to registers do not: instead, at the end of an arm or of a stretch of a
+   loop, one select for each changed slot gives the idle lanes their old values back. */
+#include <string.h>
+
+#include "worker/cpu/emitter.h"
+
+enum {
+    CHEAP_ARM = 6,           /* costs less than a branch round it */
+    UNPOLLED_COST = 1 << 22, /* the most that a loop may do between looks at `cancel` */
+    RARE = 32,               /* the odds against a branch that is taken to be rare */
+    HARDLY_EVER = 1 << 20,
+};
+
+/* Instructions of one region, with all that is nested in them. */
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+} Span;
+
+typedef struct {
+    Slot *slot;
+    Value value;
+} Saved;
+
+static void emit_span(Emitter *e, Span span);
+
+/* The END of the IF or LOOP at `at`. */
+static uint32_t end_of(const Emitter *e, uint32_t at) {
+    const Instruction *next = &e->program->code[e->program->code[at].partner];
+    return next->op == OP_ELSE ? next->partner : e->program->code[at].partner;
+}
+
+/* An upper bound, which stops growing once it is past `limit`. */
+static uint64_t cost_of(const Emitter *e, Span span, uint64_t limit) {
+    uint64_t cost = 0;
+    for (uint32_t at = span.first; at < span.end && cost <= limit; at++) {
+        const Instruction *step = &e->program->code[at];
+        cost += op_info[step->op].cost;
+        if (step->op == OP_LOOP) {
+            cost += step->immediate * (1 + cost_of(e, (Span){at + 1, step->partner}, limit));
+            at = step->partner;
+        }
+    }
+    return MIN(cost, limit + 1);
+}
+
+static void branch_rarely(Emitter *e, LLVMValueRef condition, LLVMBasicBlockRef rare,
+                          LLVMBasicBlockRef usual, uint32_t odds) {
+    LLVMValueRef branch = LLVMBuildCondBr(e->builder, condition, rare, usual);
+    const char *name = "branch_weights";
+    LLVMMetadataRef fields[] = {LLVMMDStringInContext2(e->context, name, strlen(name)),
+                                LLVMValueAsMetadata(constant(e, TYPE_I32, 1)),
+                                LLVMValueAsMetadata(constant(e, TYPE_I32, odds))};
+    LLVMMetadataRef weights = LLVMMDNodeInContext2(e->context, fields, G_N_ELEMENTS(fields));
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(e->context, "prof", strlen("prof")),
+                    LLVMMetadataAsValue(e->context, weights));
+}
+
+/* Moves into a block that is entered only on `condition`. Returns the block after it. */
+static LLVMBasicBlockRef begin_when(Emitter *e, LLVMValueRef condition, uint32_t odds_against) {
+    LLVMBasicBlockRef inside = new_block(e);
+    LLVMBasicBlockRef after = new_block(e);
+    branch_rarely(e, condition, inside, after, odds_against);
+    LLVMPositionBuilderAtEnd(e->builder, inside);
+    return after;
+}
+
+static void fall_into(Emitter *e, LLVMBasicBlockRef block) {
+    LLVMBuildBr(e->builder, block);
+    LLVMMoveBasicBlockAfter(block, LLVMGetInsertBlock(e->builder));
+    LLVMPositionBuilderAtEnd(e->builder, block);
+}
+
+static void end_batch(Emitter *e, StreamEnd end) {
+    LLVMBuildRet(e->builder, constant(e, TYPE_I32, end));
+}
+
+/* The present value of each slot that the span stores to. */
+static GArray *save_slots(Emitter *e, Span span) {
+    GArray *saved = g_array_new(false, false, sizeof(Saved));
+    e->searches++;
+    for (uint32_t at = span.first; at < span.end; at++) {
+        const Instruction *step = &e->program->code[at];
+        Slot *slot = step->op == OP_STORE ? slot_of(e, step) : NULL;
+        if (slot && slot->seen_by != e->searches) {
+            slot->seen_by = e->searches;
+            Saved entry = {slot, read_variable(e, slot->type, slot->variable)};
+            g_array_append_val(saved, entry);
+        }
+    }
+    return saved;
+}
+
+static void restore_slots_unless(Emitter *e, const GArray *saved, Value keep) {
+    for (unsigned i = 0; i < saved->len; i++) {
+        const Saved *old = &g_array_index(saved, Saved, i);
+        Value now = read_variable(e, old->slot->type, old->slot->variable);
+        write_variable(e, old->slot->variable, emit_select(e, keep, now, old->value));
+    }
+}
+
+static void exchange_slots(Emitter *e, GArray *saved) {
+    for (unsigned i = 0; i < saved->len; i++) {
+        Saved *old = &g_array_index(saved, Saved, i);
+        Value now = read_variable(e, old->slot->type, old->slot->variable);
+        write_variable(e, old->slot->variable, old->value);
+        old->value = now;
+    }
+}
+
+/* Skips the span, if it is costly, when no lane wants it. `restores` is for an IF with one arm,
+   which is taken to be rare. */
+static void emit_masked_arm(Emitter *e, Span span, Value condition, bool restores) {
+    Value outer = e->active;
+    e->active = active_where(e, condition);
+    LLVMBasicBlockRef after = NULL;
+    if (cost_of(e, span, CHEAP_ARM) > CHEAP_ARM) {
+        after = begin_when(e, any_lane(e, e->active), restores ? RARE : 1);
+    }
+    g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){0});
+    emit_span(e, span);
+    restore_slots_unless(e, saved, condition);
+    if (after) {
+        fall_into(e, after);
+    }
+    e->active = outer;
+}
+
+static void emit_masked_if(Emitter *e, Value condition, Span then, Span otherwise) {
+    if (otherwise.first >= otherwise.end) {
+        emit_masked_arm(e, then, condition, true);
+        return;
+    }
+    Value opposite = emit_not(e, condition);
+    g_autoptr(GArray) saved = save_slots(e, (Span){then.first, otherwise.end});
+    emit_masked_arm(e, then, condition, false);
+    exchange_slots(e, saved);
+    emit_masked_arm(e, otherwise, opposite, false);
+    restore_slots_unless(e, saved, opposite);
+}
+
+static void emit_if(Emitter *e, uint32_t at) {
+    const Instruction *step = &e->program->code[at];
+    Value condition = e->values[step->a];
+    Span then = {at + 1, step->partner};
+    Span otherwise = {step->partner + 1, end_of(e, at)};
+    if (condition.varies) {
+        emit_masked_if(e, condition, then, otherwise);
+        return;
+    }
+    LLVMBasicBlockRef else_block = begin_when(e, condition.parts[0], 1);
+    LLVMBasicBlockRef after = new_block(e);
+    emit_span(e, then);
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, else_block);
+    emit_span(e, otherwise);
+    fall_into(e, after);
+}
+
+static void poll_for_cancel(Emitter *e) {
+    LLVMValueRef address = FRAME_FIELD(e, pointer_type(e), cancel);
+    LLVMValueRef flag = LLVMBuildLoad2(e->builder, LLVMInt8TypeInContext(e->context), address, "");
+    LLVMSetOrdering(flag, LLVMAtomicOrderingMonotonic);
+    LLVMBasicBlockRef after = begin_when(e, LLVMBuildIsNotNull(e->builder, flag, ""), HARDLY_EVER);
+    end_batch(e, STREAM_STOPPED);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
+/* The first EXIT of the span's own loop, or its end. */
+static uint32_t next_exit(const Emitter *e, Span span) {
+    uint32_t at = span.first;
+    for (; at < span.end && e->program->code[at].op != OP_EXIT; at++) {
+        Op op = e->program->code[at].op;
+        at = op == OP_IF || op == OP_LOOP ? end_of(e, at) : at;
+    }
+    return at;
+}
+
+static void emit_exit(Emitter *e, Value condition, LLVMBasicBlockRef after_loop) {
+    LLVMValueRef all_leave = condition.parts[0];
+    if (condition.varies) {
+        e->active = active_where(e, emit_not(e, condition));
+        all_leave = LLVMBuildNot(e->builder, any_lane(e, e->active), "");
+    }
+    LLVMBasicBlockRef rest = new_block(e);
+    branch_rarely(e, all_leave, after_loop, rest, RARE);
+    LLVMPositionBuilderAtEnd(e->builder, rest);
+}
+
+static void emit_loop_body(Emitter *e, Span body, bool diverges, LLVMBasicBlockRef after_loop) {
+    while (body.first < body.end) {
+        Span stretch = {body.first, next_exit(e, body)};
+        g_autoptr(GArray) saved = save_slots(e, diverges ? stretch : (Span){0});
+        emit_span(e, stretch);
+        restore_slots_unless(e, saved, e->active);
+        if (stretch.end < body.end) {
+            emit_exit(e, e->values[e->program->code[stretch.end].a], after_loop);
+        }
+        body.first = stretch.end + 1;
+    }
+}
+
+/* All lanes enter together, so the turn is uniform even if they leave apart. */
+static void emit_loop(Emitter *e, uint32_t at) {
+    const Instruction *step = &e->program->code[at];
+    bool diverges = e->layout->varies[step->partner];
+    Value outer = e->active;
+    Value turn = new_variable(e, TYPE_I32, false);
+    Value active = new_variable(e, TYPE_BOOL, diverges || outer.varies);
+    write_variable(e, turn, uniform(constant(e, TYPE_I32, 0)));
+    write_variable(e, active, outer);
+    LLVMBasicBlockRef head = new_block(e);
+    LLVMBasicBlockRef after = new_block(e);
+
+    fall_into(e, head);
+    e->values[at] = read_variable(e, TYPE_I32, turn);
+    e->active = diverges ? read_variable(e, TYPE_BOOL, active) : outer;
+    if (cost_of(e, (Span){at, at + 1}, UNPOLLED_COST) > UNPOLLED_COST) {
+        poll_for_cancel(e);
+    }
+    emit_loop_body(e, (Span){at + 1, step->partner}, diverges, after);
+
+    Value next = emit_binary(e, OP_ADD, TYPE_I32, e->values[at], uniform(constant(e, TYPE_I32, 1)));
+    Value last =
+        emit_binary(e, OP_EQ, TYPE_I32, next, uniform(constant(e, TYPE_I32, step->immediate)));
+    write_variable(e, turn, next);
+    write_variable(e, active, e->active);
+    branch_rarely(e, last.parts[0], after, head, (uint32_t)MIN(step->immediate, RARE));
+    LLVMMoveBasicBlockAfter(after, LLVMGetInsertBlock(e->builder));
+    LLVMPositionBuilderAtEnd(e->builder, after);
+    e->active = outer;
+}
+
+static void emit_fail(Emitter *e, const Instruction *step) {
+    Value failing = active_where(e, e->values[step->a]);
+    LLVMBasicBlockRef after = begin_when(e, any_lane(e, failing), HARDLY_EVER);
+    LLVMBuildStore(e->builder, lane_bits(e, failing), FRAME_ADDRESS(e, failed_lanes));
+    store_lanes(e, FRAME_ADDRESS(e, indices), clamped(e, e->values[step->b], e->length));
+    end_batch(e, STREAM_FAILED);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
+static Value stream_numbers(Emitter *e) {
+    LLVMValueRef count = FRAME_FIELD(e, scalar_type(e, TYPE_I32), batch.stream_count);
+    Value first = uniform(FRAME_FIELD(e, scalar_type(e, TYPE_I64), batch.first_stream));
+    Value lane = clamped(e, lane_numbers(e, TYPE_I32), count);
+    Value offset = emit_operation(e, OP_CONVERT, TYPE_I64, TYPE_I32, lane, lane, lane);
+    return emit_binary(e, OP_ADD, TYPE_I64, first, offset);
+}
+
+static Value emit_value(Emitter *e, const Instruction *step) {
+    switch (step->op) {
+    case OP_CONSTANT:
+        return uniform(constant(e, step->type, step->immediate));
+    case OP_SEED:
+        return uniform(FRAME_FIELD(e, scalar_type(e, TYPE_I64), seed));
+    case OP_STREAM:
+        return stream_numbers(e);
+    case OP_LENGTH:
+        return uniform(e->length);
+    case OP_TABLE:
+        return emit_table(e, step);
+    case OP_LOAD:
+        return emit_load(e, step);
+    default:
+        return emit_operation(e, step->op, step->type, e->program->code[step->a].type,
+                              e->values[step->a], e->values[step->b], e->values[step->c]);
+    }
+}
+
+static void emit_span(Emitter *e, Span span) {
+    for (uint32_t at = span.first; at < span.end; at++) {
+        const Instruction *step = &e->program->code[at];
+        switch (step->op) {
+        case OP_IF:
+            emit_if(e, at);
+            at = end_of(e, at);
+            break;
+        case OP_LOOP:
+            emit_loop(e, at);
+            at = end_of(e, at);
+            break;
+        case OP_STORE:
+            emit_store(e, step);
+            break;
+        case OP_TALLY:
+            emit_tally(e, step);
+            break;
+        case OP_FAIL:
+            emit_fail(e, step);
+            break;
+        default:
+            e->values[at] = emit_value(e, step);
+        }
+    }
+}
+
+static void declare_function(Emitter *e) {
+    LLVMTypeRef frame = pointer_type(e);
+    LLVMTypeRef type = LLVMFunctionType(scalar_type(e, TYPE_I32), &frame, 1, false);
+    e->function = LLVMAddFunction(e->module, BATCH_FUNCTION_NAME, type);
+    unsigned nounwind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
+    LLVMAddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(e->context, nounwind, 0));
+    /* Left alone, LLVM would use only half of an AVX-512 register. */
+    g_autofree char *bits = g_strdup_printf("%u", 8 * e->isa->vector_bytes);
+    LLVMAddTargetDependentFunctionAttr(e->function, "prefer-vector-width", bits);
+}
+
+LLVMModuleRef emit_module(LLVMContextRef context, const Program *program, const Layout *layout,
+                          const Isa *isa) {
+    g_autofree Value *values = g_new0(Value, program->code_length);
+    g_autofree Slot *slots = g_new0(Slot, layout->slot_count);
+    Emitter *e = &(Emitter){
+        .program = program,
+        .layout = layout,
+        .isa = isa,
+        .context = context,
+        .module = LLVMModuleCreateWithNameInContext("program", context),
+        .builder = LLVMCreateBuilderInContext(context),
+        .prologue = LLVMCreateBuilderInContext(context),
+        .values = values,
+        .slots = slots,
+    };
+    declare_function(e);
+    LLVMPositionBuilderAtEnd(e->prologue, new_block(e));
+    LLVMBasicBlockRef start = new_block(e);
+    LLVMPositionBuilderAtEnd(e->builder, start);
+
+    e->tables = FRAME_FIELD(e, pointer_type(e), tables);
+    e->scratch = FRAME_FIELD(e, pointer_type(e), scratch);
+    e->length = FRAME_FIELD(e, scalar_type(e, TYPE_I32), batch.length);
+    e->active = uniform(constant(e, TYPE_BOOL, true));
+    emit_span(e, (Span){0, program->code_length});
+    end_batch(e, STREAM_DONE);
+
+    LLVMBuildBr(e->prologue, start);
+    LLVMDisposeBuilder(e->prologue);
+    LLVMDisposeBuilder(e->builder);
+    return e->module;
+}

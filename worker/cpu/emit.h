@@ -1,0 +1,12 @@
+/* From a program to LLVM's IR, with explicit vectors. */
+#pragma once
+
+#include <llvm-c/Core.h>
+
+#include "worker/cpu/layout.h"
+
+#define BATCH_FUNCTION_NAME "run_batch"
+
+/* A module that holds one BatchFunction. */
+LLVMModuleRef emit_module(LLVMContextRef context, const Program *program, const Layout *layout,
+                          const Isa *isa);

@@ -1,0 +1,34 @@
+/* What compiled code and its caller share. The code runs one batch, a stream in each lane. */
+#pragma once
+
+#include "model/capacity.h"
+#include "model/interpreter.h"
+#include "worker/team.h"
+
+enum { MOST_LANES = 64, VECTOR_ALIGNMENT = 64 };
+
+typedef struct Frame Frame;
+
+/* `lanes` has a bit for each lane that takes part. */
+typedef void TallyHook(Frame *frame, uint32_t bank, uint64_t lanes);
+
+struct Frame {
+    /* The operands of a tally or a failure, by lane. */
+    _Alignas(VECTOR_ALIGNMENT) uint64_t values[MOST_LANES];
+    uint32_t indices[MOST_LANES];
+
+    uint64_t seed;
+    Batch batch; /* the lanes beyond its last stream repeat that one, but tally nothing */
+    const atomic_bool *cancel;
+    const uint64_t *tables;
+    void *scratch;                /* zeroed */
+    uint64_t *counts[MOST_BANKS]; /* of the banks that the layout counts in place */
+    TallyHook *tally_one_cell;    /* indices[0] holds the cell */
+    TallyHook *tally_each_cell;
+    Tally *tally;
+
+    uint64_t failed_lanes; /* after STREAM_FAILED; `indices` has their samples */
+};
+
+/* The first failure in any lane ends the whole batch. */
+typedef StreamEnd BatchFunction(Frame *frame);

@@ -1,0 +1,20 @@
+/* The instruction sets that the JIT writes for. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name;  /* as in `--device cpu:NAME` */
+    const char *label; /* as people write it */
+    const char *triple;
+    const char *cpu; /* LLVM's name for the least processor that has it */
+    unsigned vector_bytes;
+    unsigned vector_registers;
+    bool (*is_present)(void);
+} Isa;
+
+/* The widest first, for every architecture. Ends with an entry that has no name. */
+extern const Isa isas[];
+
+/* The one of that name, or for NULL the widest, if this processor has it. */
+const Isa *isa_choose(const char *name, GError **error);

@@ -1,0 +1,104 @@
+#include "worker/cpu/jit.h"
+
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+
+#include "worker/cpu/emit.h"
+
+/* The compiler has already folded, shared and hoisted. */
+#define PASSES "mem2reg,early-cse,adce"
+
+static void initialise_llvm(void) {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+}
+
+static bool succeeded(LLVMErrorRef outcome, GError **error) {
+    if (!outcome) {
+        return true;
+    }
+    char *message = LLVMGetErrorMessage(outcome);
+    error_set(error, ERROR_FAILED, "LLVM cannot compile the program: %s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+/* For the calls that report a failure as text. */
+static void fail_with(char *message, GError **error) {
+    succeeded(LLVMCreateStringError(message), error);
+    LLVMDisposeMessage(message);
+}
+
+static LLVMTargetMachineRef new_machine(const Isa *isa, GError **error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialise_llvm);
+    LLVMTargetRef target = NULL;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(isa->triple, &target, &message)) {
+        fail_with(message, error);
+        return NULL;
+    }
+    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, "", LLVMCodeGenLevelDefault,
+                                   LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError **error) {
+    LLVMTargetDataRef data_layout = LLVMCreateTargetDataLayout(machine);
+    LLVMSetModuleDataLayout(module, data_layout);
+    LLVMDisposeTargetData(data_layout);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef outcome = LLVMRunPasses(module, PASSES, machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    return succeeded(outcome, error);
+}
+
+LLVMMemoryBufferRef jit_object(const Program *program, const Layout *layout, const Isa *isa,
+                               GError **error) {
+    LLVMTargetMachineRef machine = new_machine(isa, error);
+    if (!machine) {
+        return NULL;
+    }
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMModuleRef module = emit_module(context, program, layout, isa);
+    LLVMSetTarget(module, isa->triple);
+    LLVMMemoryBufferRef object = NULL;
+    char *message = NULL;
+    if (optimise(module, machine, error) &&
+        LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object)) {
+        fail_with(message, error);
+    }
+    LLVMContextDispose(context);
+    LLVMDisposeTargetMachine(machine);
+    return object;
+}
+
+/* Takes the object. */
+static bool link_object(Code *code, LLVMMemoryBufferRef object, GError **error) {
+    if (!succeeded(LLVMOrcCreateLLJIT(&code->owner, NULL), error)) {
+        LLVMDisposeMemoryBuffer(object);
+        return false;
+    }
+    LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(code->owner);
+    LLVMOrcExecutorAddress address = 0;
+    bool linked = succeeded(LLVMOrcLLJITAddObjectFile(code->owner, library, object), error) &&
+                  succeeded(LLVMOrcLLJITLookup(code->owner, &address, BATCH_FUNCTION_NAME), error);
+    code->run_batch = (BatchFunction *)address;
+    return linked;
+}
+
+Code *jit_compile(const Program *program, const Layout *layout, const Isa *isa, GError **error) {
+    LLVMMemoryBufferRef object = jit_object(program, layout, isa, error);
+    Code *code = g_new0(Code, 1);
+    if (!object || !link_object(code, object, error)) {
+        g_clear_pointer(&code, code_free);
+    }
+    return code;
+}
+
+void code_free(Code *code) {
+    if (code && code->owner) {
+        LLVMConsumeError(LLVMOrcDisposeLLJIT(code->owner));
+    }
+    g_free(code);
+}

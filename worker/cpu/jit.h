@@ -1,0 +1,19 @@
+/* Machine code for a program, through LLVM. */
+#pragma once
+
+#include <llvm-c/Orc.h>
+
+#include "worker/cpu/layout.h"
+
+/* An object file. Any instruction set will do whose LLVM target is initialised, as the host's is.
+ */
+LLVMMemoryBufferRef jit_object(const Program *program, const Layout *layout, const Isa *isa,
+                               GError **error);
+
+typedef struct {
+    BatchFunction *run_batch;
+    struct LLVMOrcOpaqueLLJIT *owner;
+} Code;
+
+Code *jit_compile(const Program *program, const Layout *layout, const Isa *isa, GError **error);
+void code_free(Code *code);

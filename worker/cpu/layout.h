@@ -1,0 +1,41 @@
+/* How a program maps onto vectors: what differs between lanes, how many lanes there are, and where
+   each local lives. No choice made here can change a result. */
+#pragma once
+
+#include "worker/cpu/frame.h"
+#include "worker/cpu/isa.h"
+
+enum { MOST_PARTS = 8 };
+
+typedef struct {
+    bool varies;
+    bool in_registers; /* else in the scratch memory, as [element][lane] */
+    size_t start;      /* its first slot among the registers, or its first byte */
+} Home;
+
+typedef struct {
+    /* By instruction: whether its value may differ between lanes. For an IF or an EXIT that is its
+       condition, and for the END of a loop, whether the lanes may leave at different times. */
+    bool *varies;
+    Home *homes; /* by local */
+    uint32_t slot_count;
+    size_t scratch_bytes;
+    bool counts_in_place[MOST_BANKS];
+
+    /* A value that varies is several vectors, so that their latencies overlap. */
+    unsigned parts;
+    unsigned part_lanes;
+} Layout;
+
+Layout *layout_new(const Program *program, const Isa *isa);
+void layout_free(Layout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layout, layout_free)
+
+static inline unsigned layout_lanes(const Layout *layout) {
+    return layout->parts * layout->part_lanes;
+}
+
+/* In the scratch memory. */
+static inline unsigned element_bytes(Type type) {
+    return type == TYPE_I64 || type == TYPE_F64 ? 8 : 4;
+}
