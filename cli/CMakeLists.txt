@@ -17,4 +17,5 @@ add_executable(ulam EXCLUDE_FROM_ALL
     main.c
     replay.c
 )
-target_link_libraries(ulam PRIVATE cli PkgConfig::sodium)
+target_link_libraries(ulam PRIVATE cli devices PkgConfig::sodium)
+set_target_properties(ulam PROPERTIES STATIC_LLVM ON)
