@@ -11,5 +11,6 @@ add_library(model STATIC
     program.c
     range.c
     simplify.c
+    span.c
     validate.c)
 target_link_libraries(model PUBLIC base)

@@ -7,7 +7,7 @@
 enum { EXACT_SUM_DIGITS = 68 };
 
 /* All zeros is the empty sum. */
-typedef struct {
+typedef struct ExactSum {
     int64_t digits[EXACT_SUM_DIGITS]; /* base 2^32, the first worth 2^-1074; carries may be due */
     uint32_t uncarried;               /* addends since the last carry */
     bool overflowed;                  /* an addend was infinite or NaN */

@@ -195,6 +195,11 @@ void tally_scatter(Tally *tally, uint32_t bank, const uint32_t *cells, const uin
     }
 }
 
+void tally_add_sum(Tally *tally, uint32_t bank, uint32_t cell, const ExactSum *sum) {
+    g_assert(bank < tally->row_count && tally->rows[bank].bank.kind == CELL_SUM);
+    exact_sum_merge(touch_cell(&tally->rows[bank], cell)->sum, sum);
+}
+
 void tally_fail(Tally *tally, uint64_t sample) {
     if (!tally->failed || sample < tally->first_failure) {
         tally->first_failure = sample;

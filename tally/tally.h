@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 typedef struct Tally Tally;
+struct ExactSum;
 
 Tally *tally_new(const Bank *banks, size_t bank_count);
 void tally_free(Tally *tally);
@@ -21,6 +22,9 @@ void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *value
    this for every sample. */
 void tally_scatter(Tally *tally, uint32_t bank, const uint32_t *cells, const uint64_t *values,
                    size_t count);
+
+/* For a device that has added up a cell's doubles itself. */
+void tally_add_sum(Tally *tally, uint32_t bank, uint32_t cell, const struct ExactSum *sum);
 
 /* Notes a sample that fails the job. From then on the tally stands for nothing but the least such
    sample: its cells, which depend on where each device stopped, are left out of its encoding. */

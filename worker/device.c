@@ -7,6 +7,18 @@
 
 const DeviceType *const device_types[] = {&cpu_device, &interpreter_device, NULL};
 
+char **device_discover(void) {
+    GPtrArray *names = g_ptr_array_new();
+    for (const DeviceType *const *type = device_types; *type; type++) {
+        unsigned count = (*type)->count ? (*type)->count() : 0;
+        for (unsigned i = 0; i < count; i++) {
+            g_ptr_array_add(names, g_strdup_printf("%s:%u", (*type)->kind, i));
+        }
+    }
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, false);
+}
+
 Device *device_open(const char *name, unsigned threads, GError **error) {
     const char *colon = strchrnul(name, ':');
     g_autofree char *kind = g_strndup(name, colon - name);

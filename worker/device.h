@@ -28,6 +28,9 @@ typedef struct {
 typedef struct {
     const char *kind;
 
+    /* How many there are, as KIND:0, KIND:1 and so on. NULL if the kind must be asked for. */
+    unsigned (*count)(void);
+
     /* Probes for the device. The error says why it is not available. */
     Device *(*open)(const DeviceOptions *options, GError **error);
 
@@ -53,6 +56,9 @@ struct Device {
 
 /* Every kind in this build, the fastest first. Ends with NULL. */
 extern const DeviceType *const device_types[];
+
+/* The names of the accelerators that are present, such as "cuda:0". Ends with NULL. May be slow. */
+char **device_discover(void);
 
 /* `name` is KIND or KIND:ARGUMENT. */
 Device *device_open(const char *name, unsigned threads, GError **error);

@@ -1,4 +1,4 @@
-/* A program is compiled when it first has enough to do. Until then, as in a pilot, the interpreter
+/* A program is compiled when it first has enough to do. Until then the interpreter
    is done sooner. Naming an instruction set asks for compiled code whatever the work. */
 #include "worker/cpu/cpu.h"
 
@@ -6,8 +6,9 @@
 #include "worker/cpu/jit.h"
 #include "worker/interpreter.h"
 
-/* How many instructions the interpreter may run: about a third of the time that compiling takes. */
-enum { FUEL_A_PROGRAM = 500000, FUEL_AN_INSTRUCTION = 3000 };
+/* What the interpreter may run for each instruction of the program, in about a tenth of the time
+   that compiling it takes. */
+enum { FUEL_AN_INSTRUCTION = 1000 };
 
 typedef struct {
     Device device;
@@ -47,7 +48,7 @@ static Kernel *load(Device *device, const Program *program, GError **error G_GNU
     kernel->program = program;
     kernel->layout = layout_new(program, cpu->isa);
     if (!cpu->always_compiles) {
-        kernel->fuel = FUEL_A_PROGRAM + (int64_t)FUEL_AN_INSTRUCTION * program->code_length;
+        kernel->fuel = (int64_t)FUEL_AN_INSTRUCTION * program->code_length;
     }
     return (Kernel *)kernel;
 }

@@ -6,20 +6,14 @@
    loop, one select for each changed slot gives the idle lanes their old values back. */
 #include <string.h>
 
+#include "model/span.h"
 #include "worker/cpu/emitter.h"
 
 enum {
-    CHEAP_ARM = 6,           /* costs less than a branch round it */
-    UNPOLLED_COST = 1 << 22, /* the most that a loop may do between looks at `cancel` */
-    RARE = 32,               /* the odds against a branch that is taken to be rare */
+    CHEAP_ARM = 6, /* costs less than a branch round it */
+    RARE = 32,     /* the odds against a branch that is taken to be rare */
     HARDLY_EVER = 1 << 20,
 };
-
-/* Instructions of one region, with all that is nested in them. */
-typedef struct {
-    uint32_t first;
-    uint32_t end;
-} Span;
 
 typedef struct {
     Slot *slot;
@@ -27,26 +21,6 @@ typedef struct {
 } Saved;
 
 static void emit_span(Emitter *e, Span span);
-
-/* The END of the IF or LOOP at `at`. */
-static uint32_t end_of(const Emitter *e, uint32_t at) {
-    const Instruction *next = &e->program->code[e->program->code[at].partner];
-    return next->op == OP_ELSE ? next->partner : e->program->code[at].partner;
-}
-
-/* An upper bound, which stops growing once it is past `limit`. */
-static uint64_t cost_of(const Emitter *e, Span span, uint64_t limit) {
-    uint64_t cost = 0;
-    for (uint32_t at = span.first; at < span.end && cost <= limit; at++) {
-        const Instruction *step = &e->program->code[at];
-        cost += op_info[step->op].cost;
-        if (step->op == OP_LOOP) {
-            cost += step->immediate * (1 + cost_of(e, (Span){at + 1, step->partner}, limit));
-            at = step->partner;
-        }
-    }
-    return MIN(cost, limit + 1);
-}
 
 static void branch_rarely(Emitter *e, LLVMValueRef condition, LLVMBasicBlockRef rare,
                           LLVMBasicBlockRef usual, uint32_t odds) {
@@ -118,7 +92,7 @@ static void emit_masked_arm(Emitter *e, Span span, Value condition, bool restore
     Value outer = e->active;
     e->active = active_where(e, condition);
     LLVMBasicBlockRef after = NULL;
-    if (cost_of(e, span, CHEAP_ARM) > CHEAP_ARM) {
+    if (may_cost_more(e->program, span, CHEAP_ARM)) {
         after = begin_when(e, any_lane(e, e->active), restores ? RARE : 1);
     }
     g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){0});
@@ -147,7 +121,7 @@ static void emit_if(Emitter *e, uint32_t at) {
     const Instruction *step = &e->program->code[at];
     Value condition = e->values[step->a];
     Span then = {at + 1, step->partner};
-    Span otherwise = {step->partner + 1, end_of(e, at)};
+    Span otherwise = {step->partner + 1, end_of(e->program, at)};
     if (condition.varies) {
         emit_masked_if(e, condition, then, otherwise);
         return;
@@ -175,7 +149,7 @@ static uint32_t next_exit(const Emitter *e, Span span) {
     uint32_t at = span.first;
     for (; at < span.end && e->program->code[at].op != OP_EXIT; at++) {
         Op op = e->program->code[at].op;
-        at = op == OP_IF || op == OP_LOOP ? end_of(e, at) : at;
+        at = op == OP_IF || op == OP_LOOP ? end_of(e->program, at) : at;
     }
     return at;
 }
@@ -219,7 +193,7 @@ static void emit_loop(Emitter *e, uint32_t at) {
     fall_into(e, head);
     e->values[at] = read_variable(e, TYPE_I32, turn);
     e->active = diverges ? read_variable(e, TYPE_BOOL, active) : outer;
-    if (cost_of(e, (Span){at, at + 1}, UNPOLLED_COST) > UNPOLLED_COST) {
+    if (is_long_loop(e->program, at)) {
         poll_for_cancel(e);
     }
     emit_loop_body(e, (Span){at + 1, step->partner}, diverges, after);
@@ -278,11 +252,11 @@ static void emit_span(Emitter *e, Span span) {
         switch (step->op) {
         case OP_IF:
             emit_if(e, at);
-            at = end_of(e, at);
+            at = end_of(e->program, at);
             break;
         case OP_LOOP:
             emit_loop(e, at);
-            at = end_of(e, at);
+            at = end_of(e->program, at);
             break;
         case OP_STORE:
             emit_store(e, step);

@@ -1,6 +1,7 @@
 #include "worker/cpu/layout.h"
 
 #include "model/ops.h"
+#include "model/span.h"
 
 enum {
     MOST_SWEEPS = 16,
@@ -42,8 +43,7 @@ static bool sweep(Layout *layout, const Program *program) {
         } else if (step->op == OP_LOOP && layout->varies[step->partner]) {
             masks_until = step->partner;
         } else if (step->op == OP_IF && varies) {
-            const Instruction *next = &program->code[step->partner];
-            masks_until = next->op == OP_ELSE ? next->partner : step->partner;
+            masks_until = end_of(program, at);
         }
         masked_until = MAX(masked_until, masks_until);
         layout->varies[at] |= varies;

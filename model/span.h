@@ -1,0 +1,21 @@
+/* Stretches of a valid program, for back ends that walk its structure. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/ir.h"
+
+/* Instructions of one region, with all that is nested in them. */
+typedef struct {
+    uint32_t first;
+    uint32_t end;
+} Span;
+
+/* The END of the IF or LOOP at `at`. */
+uint32_t end_of(const Program *program, uint32_t at);
+
+/* Whether running it could cost more than `limit`, in the units of op_info. */
+bool may_cost_more(const Program *program, Span span, uint32_t limit);
+
+/* Whether the LOOP at `at` could run so long that it must look out for a cancel. */
+bool is_long_loop(const Program *program, uint32_t at);
