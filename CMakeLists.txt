@@ -36,6 +36,7 @@ add_subdirectory(base)
 add_subdirectory(model)
 add_subdirectory(tally)
 add_subdirectory(proto)
+add_subdirectory(gpu)
 add_subdirectory(worker)
 add_subdirectory(cli)
 

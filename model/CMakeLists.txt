@@ -11,6 +11,7 @@ add_library(model STATIC
     program.c
     range.c
     simplify.c
+    source.c
     span.c
     validate.c)
 target_link_libraries(model PUBLIC base)

@@ -1,3 +1,3 @@
 add_library(devices STATIC cores.c device.c interpreter.c team.c)
-target_link_libraries(devices PUBLIC model tally Threads::Threads)
+target_link_libraries(devices PUBLIC gpu model tally Threads::Threads)
 add_subdirectory(cpu)

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "gpu/cuda_device.h"
 #include "worker/cpu/cpu.h"
 #include "worker/interpreter.h"
 
-const DeviceType *const device_types[] = {&cpu_device, &interpreter_device, NULL};
+const DeviceType *const device_types[] = {&cuda_device, &cpu_device, &interpreter_device, NULL};
 
 char **device_discover(void) {
     GPtrArray *names = g_ptr_array_new();

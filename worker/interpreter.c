@@ -20,25 +20,23 @@ static bool should_stop(void *context) {
 
 static bool compute(Shift *shift) {
     const Task *task = shift->task;
-    g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(task->program));
     Interpreter interpreter = {
         .program = task->program,
-        .memory = memory,
+        .memory = g_new(uint64_t, interpreter_words(task->program)),
         .seed = task->work.seed,
         .tally = add_to_tally,
         .should_stop = should_stop,
         .context = shift,
     };
-    for (Batch batch; shift_next(shift, &batch);) {
-        StreamEnd end = interpret_stream(&interpreter, batch.first_stream, batch.length);
-        if (end == STREAM_STOPPED) {
-            return false;
-        }
+    StreamEnd end = STREAM_DONE;
+    for (Batch batch; end == STREAM_DONE && shift_next(shift, &batch);) {
+        end = interpret_stream(&interpreter, batch.first_stream, batch.length);
         if (end == STREAM_FAILED) {
             shift_fail(shift, batch.first_stream, interpreter.failed_sample);
         }
     }
-    return true;
+    g_free(interpreter.memory);
+    return end != STREAM_STOPPED;
 }
 
 bool interpret_work(Team *team, const Program *program, Work work, Tally *tally,

@@ -1,6 +1,8 @@
 #include "tests/worker/compare.h"
 
+#include "model/validate.h"
 #include "tests/unit.h"
+#include "tests/worker/random_program.h"
 
 Device *must_open(const char *name, unsigned threads) {
     g_autoptr(GError) error = NULL;
@@ -54,4 +56,48 @@ bool assert_matches_interpreter(Device *device, const Program *program, Work wor
         fail_msg("%s differs from the interpreter in case %u", device->description, split);
     }
     return tally_failed(expected, NULL);
+}
+
+static void *cancel_soon(void *cancel) {
+    g_usleep(100000);
+    *(atomic_bool *)cancel = true;
+    return NULL;
+}
+
+void assert_can_be_cancelled(Device *device) {
+    Instruction code[] = {
+        {.op = OP_STREAM, .type = TYPE_I64},
+        {.op = OP_LOOP, .type = TYPE_I32, .immediate = INT32_MAX},
+        {.op = OP_LOOP, .type = TYPE_I32, .immediate = INT32_MAX},
+        {.op = OP_TALLY, .a = 2, .b = 0},
+        {.op = OP_END},
+        {.op = OP_END},
+    };
+    Program endless = {
+        .stream_length = 1,
+        .code_length = G_N_ELEMENTS(code),
+        .code = code,
+        .bank_count = 1,
+        .banks = &(Bank){CELL_COUNT, 1},
+    };
+    assert_true(program_validate(&endless, NULL));
+    g_autoptr(Tally) tally = tally_new(endless.banks, endless.bank_count);
+    g_autoptr(GError) error = NULL;
+    Kernel *kernel = device->type->load(device, &endless, NULL);
+    atomic_bool cancel = false;
+    GThread *canceller = g_thread_new("cancel", cancel_soon, &cancel);
+    Work work = {.sample_count = 1000};
+    assert_false(device->type->run(device, kernel, work, tally, &cancel, &error));
+    assert_int_equal(error->code, ERROR_CANCELLED);
+    g_thread_join(canceller);
+    device->type->unload(device, kernel);
+}
+
+void assert_handles_large_programs(Device *device) {
+    static const uint32_t local_factors[] = {1, 1, 1, 10, 100, 1000};
+    for (uint32_t i = 0; i < G_N_ELEMENTS(local_factors); i++) {
+        g_autoptr(Program) program = random_program(2001 + i, 200);
+        enlarge_program(program, 100, local_factors[i]);
+        assert_matches_interpreter(device, program, random_work(program, i, 100), 0);
+    }
 }

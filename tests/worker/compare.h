@@ -14,3 +14,7 @@ Work random_work(const Program *program, uint32_t seed, unsigned most_streams);
 /* Fails the test unless the device gives the bits of one interpreter that does the work at once.
    Returns whether a sample failed. */
 bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split);
+
+/* What every device must do. */
+void assert_can_be_cancelled(Device *device);
+void assert_handles_large_programs(Device *device);

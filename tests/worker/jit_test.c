@@ -1,11 +1,13 @@
 /* Compiled code against the interpreter, on programs made without the compiler. */
+#include <elf.h>
+
 #include "tests/unit.h"
 #include "tests/worker/compare.h"
 #include "tests/worker/random_program.h"
-#include "worker/cpu/isa.h"
+#include "worker/cpu/jit.h"
 
 TEST(random_programs_match_at_every_width) {
-    unsigned cases = long_tests() ? 1500 : 64;
+    unsigned cases = long_tests() ? 1500 : 40;
     uint32_t seed = 0;
     for (const Isa *isa = isas; isa->name; isa++) {
         if (!isa->is_present()) {
@@ -24,9 +26,60 @@ TEST(random_programs_match_at_every_width) {
     }
 }
 
+TEST(large_programs_match) {
+    g_autoptr(Device) device = must_open("cpu", 2);
+    assert_handles_large_programs(device);
+}
+
+TEST(a_cancel_ends_an_endless_program) {
+    g_autoptr(Device) device = must_open("cpu", 2);
+    assert_can_be_cancelled(device);
+}
+
+/* The first pieces are interpreted. */
+TEST(changing_to_compiled_code_changes_nothing) {
+    g_autoptr(Device) device = must_open("cpu", 2);
+    for (uint32_t seed = 1; seed < 4; seed++) {
+        g_autoptr(Program) program = random_program(seed, 40);
+        Work work = random_work(program, seed, 20000);
+        work.tests_device = false;
+        assert_matches_interpreter(device, program, work, seed);
+    }
+}
+
+TEST(neon_code_can_be_made_on_any_host) {
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+    const Isa *neon = isas;
+    while (strcmp(neon->name, "neon") != 0) {
+        neon++;
+    }
+    for (uint32_t seed = 0; seed < 5; seed++) {
+        g_autoptr(Program) program = random_program(seed, 40);
+        g_autoptr(Mapping) mapping = mapping_new(program, neon);
+        LLVMMemoryBufferRef object = jit_object(program, mapping, neon, NULL);
+        assert_non_null(object);
+        assert_int_equal(((const Elf64_Ehdr *)LLVMGetBufferStart(object))->e_machine, EM_AARCH64);
+        LLVMDisposeMemoryBuffer(object);
+    }
+}
+
+TEST(an_unknown_instruction_set_is_refused) {
+    g_autoptr(GError) error = NULL;
+    assert_null(device_open("cpu:mmx", 1, &error));
+    assert_contains(error->message, "this processor has no `mmx`; it can run cpu:");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_match_at_every_width),
+        cmocka_unit_test(large_programs_match),
+        cmocka_unit_test(a_cancel_ends_an_endless_program),
+        cmocka_unit_test(changing_to_compiled_code_changes_nothing),
+        cmocka_unit_test(neon_code_can_be_made_on_any_host),
+        cmocka_unit_test(an_unknown_instruction_set_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -149,7 +149,7 @@ static uint32_t any_index(Maker *m) {
     case 0:
         return constant(m, TYPE_I32, below(m, 4));
     case 1:
-        return noise(m, (2U << below(m, 8)) - 1);
+        return noise(m, (2U << below(m, 8) * (1 + below(m, 2))) - 1);
     default:
         return pick(m, TYPE_I32);
     }
@@ -228,6 +228,11 @@ static void store(Maker *m) {
 static void tally(Maker *m) {
     unsigned bank = below(m, G_N_ELEMENTS(banks));
     uint32_t value = pick(m, banks[bank].kind == CELL_COUNT ? TYPE_I64 : TYPE_F64);
+    if (banks[bank].kind == CELL_SUM && below(m, 8)) { /* one infinity would hide the whole sum */
+        uint32_t size = unary(m, OP_ABS, TYPE_F64, value);
+        uint32_t finite = binary(m, OP_LT, size, constant(m, TYPE_F64, bits_of_double(INFINITY)));
+        value = select_of(m, finite, value, constant(m, TYPE_F64, bits_of_double(-0x1.8p1023)));
+    }
     effect(m, OP_TALLY, bank, any_index(m), value);
 }
 
@@ -332,4 +337,14 @@ Program *random_program(uint32_t seed, unsigned size) {
         g_error("random program %u: %s", seed, error->message);
     }
     return m->program;
+}
+
+void enlarge_program(Program *program, uint32_t bank_factor, uint32_t local_factor) {
+    for (uint32_t i = 0; i < program->bank_count; i++) {
+        program->banks[i].length *= bank_factor;
+    }
+    for (uint32_t i = 0; i < program->local_count; i++) {
+        program->locals[i].length *= program->locals[i].length > 1 ? local_factor : 1;
+    }
+    g_assert_true(program_validate(program, NULL));
 }

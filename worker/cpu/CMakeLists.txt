@@ -25,7 +25,7 @@ target_sources(devices PRIVATE
     emit_values.c
     isa.c
     jit.c
-    layout.c)
+    mapping.c)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
 
 # The shared library links at once but is slow to load, so it serves the tests. A program that

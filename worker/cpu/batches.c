@@ -27,7 +27,7 @@ static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
 
 static void allocate_counts(Frame *frame, const Compiled *compiled) {
     for (uint32_t bank = 0; bank < compiled->program->bank_count; bank++) {
-        if (compiled->layout->counts_in_place[bank]) {
+        if (compiled->mapping->counts_in_place[bank]) {
             frame->counts[bank] = g_new0(uint64_t, compiled->program->banks[bank].length);
         }
     }
@@ -48,7 +48,7 @@ static void hand_in_counts(Frame *frame, const Program *program) {
    tally twice does not matter: a failed tally is nothing but its first failure. */
 static bool finish_batch(Shift *shift, Frame *frame, const Compiled *compiled) {
     while (frame->batch.stream_count > 0) {
-        memset(frame->scratch, 0, compiled->layout->scratch_bytes);
+        memset(frame->scratch, 0, compiled->mapping->scratch_bytes);
         StreamEnd end = compiled->run_batch(frame);
         if (end != STREAM_FAILED) {
             return end == STREAM_DONE;
@@ -67,7 +67,7 @@ static bool compute(Shift *shift) {
         .seed = task->work.seed,
         .cancel = task->cancel,
         .tables = task->program->table_data,
-        .scratch = g_aligned_alloc(1, compiled->layout->scratch_bytes, VECTOR_ALIGNMENT),
+        .scratch = g_aligned_alloc(1, compiled->mapping->scratch_bytes, VECTOR_ALIGNMENT),
         .tally_one_cell = tally_one_cell,
         .tally_each_cell = tally_each_cell,
         .tally = shift->tally,
@@ -88,7 +88,7 @@ bool run_batches(Team *team, Compiled compiled, Work work, Tally *tally, const a
         .program = compiled.program,
         .work = work,
         .cancel = cancel,
-        .batch_streams = layout_lanes(compiled.layout),
+        .batch_streams = mapping_lanes(compiled.mapping),
         .compute = compute,
         .context = &compiled,
     };

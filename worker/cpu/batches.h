@@ -1,11 +1,11 @@
 /* Runs compiled code over a range of streams, on every thread of a team. */
 #pragma once
 
-#include "worker/cpu/layout.h"
+#include "worker/cpu/mapping.h"
 
 typedef struct {
     const Program *program;
-    const Layout *layout;
+    const Mapping *mapping;
     BatchFunction *run_batch;
 } Compiled;
 

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const Program *program;
     atomic_int_fast64_t fuel;
-    Layout *layout;
+    Mapping *mapping;
     Code *code; /* NULL until it is needed */
 } CpuKernel;
 
@@ -46,7 +46,7 @@ static Kernel *load(Device *device, const Program *program, GError **error G_GNU
     const Cpu *cpu = (Cpu *)device;
     CpuKernel *kernel = g_new0(CpuKernel, 1);
     kernel->program = program;
-    kernel->layout = layout_new(program, cpu->isa);
+    kernel->mapping = mapping_new(program, cpu->isa);
     if (!cpu->always_compiles) {
         kernel->fuel = (int64_t)FUEL_AN_INSTRUCTION * program->code_length;
     }
@@ -76,19 +76,19 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
         return error_set(error, ERROR_CANCELLED, "the run was cancelled");
     }
     if (!kernel->code) {
-        kernel->code = jit_compile(kernel->program, kernel->layout, cpu->isa, error);
+        kernel->code = jit_compile(kernel->program, kernel->mapping, cpu->isa, error);
     }
     if (!kernel->code) {
         return false;
     }
-    Compiled compiled = {kernel->program, kernel->layout, kernel->code->run_batch};
+    Compiled compiled = {kernel->program, kernel->mapping, kernel->code->run_batch};
     return run_batches(cpu->team, compiled, work, tally, cancel, error);
 }
 
 static void unload(Device *device G_GNUC_UNUSED, Kernel *loaded) {
     CpuKernel *kernel = (CpuKernel *)loaded;
     code_free(kernel->code);
-    layout_free(kernel->layout);
+    mapping_free(kernel->mapping);
     g_free(kernel);
 }
 

@@ -181,7 +181,7 @@ static void emit_loop_body(Emitter *e, Span body, bool diverges, LLVMBasicBlockR
 /* All lanes enter together, so the turn is uniform even if they leave apart. */
 static void emit_loop(Emitter *e, uint32_t at) {
     const Instruction *step = &e->program->code[at];
-    bool diverges = e->layout->varies[step->partner];
+    bool diverges = e->mapping->varies[step->partner];
     Value outer = e->active;
     Value turn = new_variable(e, TYPE_I32, false);
     Value active = new_variable(e, TYPE_BOOL, diverges || outer.varies);
@@ -285,13 +285,13 @@ static void declare_function(Emitter *e) {
     LLVMAddTargetDependentFunctionAttr(e->function, "prefer-vector-width", bits);
 }
 
-LLVMModuleRef emit_module(LLVMContextRef context, const Program *program, const Layout *layout,
+LLVMModuleRef emit_module(LLVMContextRef context, const Program *program, const Mapping *mapping,
                           const Isa *isa) {
     g_autofree Value *values = g_new0(Value, program->code_length);
-    g_autofree Slot *slots = g_new0(Slot, layout->slot_count);
+    g_autofree Slot *slots = g_new0(Slot, mapping->slot_count);
     Emitter *e = &(Emitter){
         .program = program,
-        .layout = layout,
+        .mapping = mapping,
         .isa = isa,
         .context = context,
         .module = LLVMModuleCreateWithNameInContext("program", context),

@@ -51,7 +51,7 @@ static Value gather(Emitter *e, Type type, Value addresses) {
         return uniform(LLVMBuildLoad2(e->builder, held, addresses.parts[0], ""));
     }
     Value result = {.varies = true};
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef arguments[] = {addresses.parts[p], constant(e, TYPE_I32, element_bytes(type)),
                                     LLVMConstAllOnes(part_type(e, TYPE_BOOL, true)),
                                     LLVMConstNull(held)};
@@ -63,7 +63,7 @@ static Value gather(Emitter *e, Type type, Value addresses) {
 
 static void scatter(Emitter *e, Type type, Value addresses, Value value) {
     Value active = spread(e, e->active, true);
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef arguments[] = {value.parts[p], addresses.parts[p],
                                     constant(e, TYPE_I32, element_bytes(type)), active.parts[p]};
         call_intrinsic(e, "llvm.masked.scatter", LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1]),
@@ -79,7 +79,7 @@ static LLVMValueRef part_address(Emitter *e, LLVMValueRef row, LLVMTypeRef held,
 static Value load_lanes(Emitter *e, LLVMValueRef address, Type type) {
     LLVMTypeRef held = part_type(e, type, true);
     Value value = {.varies = true};
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         value.parts[p] = LLVMBuildLoad2(e->builder, held, part_address(e, address, held, p), "");
         LLVMSetAlignment(value.parts[p], element_bytes(type));
     }
@@ -88,7 +88,7 @@ static Value load_lanes(Emitter *e, LLVMValueRef address, Type type) {
 
 void store_lanes(Emitter *e, LLVMValueRef address, Value value) {
     value = spread(e, value, true);
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef part = part_address(e, address, LLVMTypeOf(value.parts[p]), p);
         LLVMSetAlignment(LLVMBuildStore(e->builder, value.parts[p], part), sizeof(uint32_t));
     }
@@ -103,7 +103,7 @@ Value emit_table(Emitter *e, const Instruction *step) {
 }
 
 Slot *slot_of(Emitter *e, const Instruction *step) {
-    const Home *home = &e->layout->homes[step->immediate];
+    const Home *home = &e->mapping->homes[step->immediate];
     const Array *local = &e->program->locals[step->immediate];
     if (!home->in_registers) {
         return NULL;
@@ -119,11 +119,11 @@ Slot *slot_of(Emitter *e, const Instruction *step) {
 
 /* For a uniform index, the address of the element's first lane. */
 static Value scratch_addresses(Emitter *e, const Instruction *step) {
-    const Home *home = &e->layout->homes[step->immediate];
+    const Home *home = &e->mapping->homes[step->immediate];
     const Array *local = &e->program->locals[step->immediate];
     Value index = index_into(e, step, local);
     if (home->varies) {
-        Value lanes = uniform(constant(e, TYPE_I32, layout_lanes(e->layout)));
+        Value lanes = uniform(constant(e, TYPE_I32, mapping_lanes(e->mapping)));
         index = emit_binary(e, OP_MUL, TYPE_I32, index, lanes);
     }
     if (home->varies && index.varies) {
@@ -140,7 +140,7 @@ Value emit_load(Emitter *e, const Instruction *step) {
     }
     Type type = stored_type(step->type);
     Value addresses = scratch_addresses(e, step);
-    bool is_row = e->layout->homes[step->immediate].varies && !addresses.varies;
+    bool is_row = e->mapping->homes[step->immediate].varies && !addresses.varies;
     Value stored = is_row ? load_lanes(e, addresses.parts[0], type) : gather(e, type, addresses);
     return from_stored(e, step->type, stored);
 }
@@ -157,7 +157,7 @@ void emit_store(Emitter *e, const Instruction *step) {
     LLVMValueRef row = addresses.parts[0];
     if (addresses.varies) {
         scatter(e, stored_type(type), addresses, spread(e, value, true));
-    } else if (!e->layout->homes[step->immediate].varies) {
+    } else if (!e->mapping->homes[step->immediate].varies) {
         LLVMBuildStore(e->builder, value.parts[0], row);
     } else if (e->active.varies) {
         Value old = load_lanes(e, row, stored_type(type));

@@ -29,7 +29,7 @@ static void count_lane(Emitter *e, LLVMValueRef counts, LLVMValueRef lane) {
 
 /* One lane after another, since several may name the same cell. */
 static void count_in_place(Emitter *e, uint32_t bank) {
-    unsigned lanes = layout_lanes(e->layout);
+    unsigned lanes = mapping_lanes(e->mapping);
     LLVMValueRef field = frame_address(e, offsetof(Frame, counts) + bank * sizeof(uint64_t *));
     LLVMValueRef counts = LLVMBuildLoad2(e->builder, pointer_type(e), field, "");
     Value next_lane = new_variable(e, TYPE_I64, false);
@@ -73,7 +73,7 @@ void emit_tally(Emitter *e, const Instruction *step) {
         return;
     }
     store_lanes(e, FRAME_ADDRESS(e, indices), cell);
-    if (e->layout->counts_in_place[bank]) {
+    if (e->mapping->counts_in_place[bank]) {
         Value zero = uniform(constant(e, TYPE_I64, 0));
         store_lanes(e, FRAME_ADDRESS(e, values), emit_select(e, lanes, value, zero));
         count_in_place(e, bank);

@@ -15,7 +15,7 @@ LLVMTypeRef scalar_type(const Emitter *e, Type type) {
 
 LLVMTypeRef part_type(const Emitter *e, Type type, bool varies) {
     LLVMTypeRef scalar = scalar_type(e, type);
-    return varies ? LLVMVectorType(scalar, e->layout->part_lanes) : scalar;
+    return varies ? LLVMVectorType(scalar, e->mapping->part_lanes) : scalar;
 }
 
 LLVMTypeRef pointer_type(const Emitter *e) {
@@ -31,23 +31,23 @@ Value spread(Emitter *e, Value value, bool varies) {
     if (value.varies || !varies) {
         return value;
     }
-    LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(value.parts[0]), e->layout->part_lanes);
+    LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(value.parts[0]), e->mapping->part_lanes);
     LLVMValueRef poison = LLVMGetPoison(type);
     LLVMValueRef first =
         LLVMBuildInsertElement(e->builder, poison, value.parts[0], constant(e, TYPE_I32, 0), "");
     LLVMValueRef zeros = LLVMConstNull(part_type(e, TYPE_I32, true));
     LLVMValueRef all = LLVMBuildShuffleVector(e->builder, first, poison, zeros, "");
     Value result = {.varies = true};
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         result.parts[p] = all;
     }
     return result;
 }
 
 Value lane_numbers(const Emitter *e, Type type) {
-    unsigned width = e->layout->part_lanes;
+    unsigned width = e->mapping->part_lanes;
     Value result = {.varies = true};
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef numbers[MOST_LANES];
         for (unsigned i = 0; i < width; i++) {
             numbers[i] = constant(e, type, p * width + i);
@@ -67,7 +67,7 @@ LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef first, LLV
 }
 
 static LLVMValueRef bits_of_part(Emitter *e, LLVMValueRef mask) {
-    LLVMTypeRef integer = LLVMIntTypeInContext(e->context, e->layout->part_lanes);
+    LLVMTypeRef integer = LLVMIntTypeInContext(e->context, e->mapping->part_lanes);
     return LLVMBuildBitCast(e->builder, mask, integer, "");
 }
 
@@ -82,10 +82,10 @@ LLVMValueRef any_lane(Emitter *e, Value mask) {
 LLVMValueRef lane_bits(Emitter *e, Value mask) {
     mask = spread(e, mask, true);
     LLVMValueRef all = constant(e, TYPE_I64, 0);
-    for (unsigned p = 0; p < e->layout->parts; p++) {
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef bits =
             LLVMBuildZExt(e->builder, bits_of_part(e, mask.parts[p]), LLVMTypeOf(all), "");
-        LLVMValueRef shift = constant(e, TYPE_I64, (uint64_t)p * e->layout->part_lanes);
+        LLVMValueRef shift = constant(e, TYPE_I64, (uint64_t)p * e->mapping->part_lanes);
         all = LLVMBuildOr(e->builder, LLVMBuildShl(e->builder, bits, shift, ""), all, "");
     }
     return all;

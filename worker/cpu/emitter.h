@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const Program *program;
-    const Layout *layout;
+    const Mapping *mapping;
     const Isa *isa;
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -50,7 +50,7 @@ static inline Value uniform(LLVMValueRef scalar) {
 }
 
 static inline unsigned part_count(const Emitter *e, bool varies) {
-    return varies ? e->layout->parts : 1;
+    return varies ? e->mapping->parts : 1;
 }
 
 /* Copies a uniform value to every lane, if it must vary. */

@@ -22,7 +22,7 @@ struct Frame {
     const atomic_bool *cancel;
     const uint64_t *tables;
     void *scratch;                /* zeroed */
-    uint64_t *counts[MOST_BANKS]; /* of the banks that the layout counts in place */
+    uint64_t *counts[MOST_BANKS]; /* of the banks that the mapping counts in place */
     TallyHook *tally_one_cell;    /* indices[0] holds the cell */
     TallyHook *tally_each_cell;
     Tally *tally;

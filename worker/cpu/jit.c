@@ -53,14 +53,14 @@ static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError 
     return succeeded(outcome, error);
 }
 
-LLVMMemoryBufferRef jit_object(const Program *program, const Layout *layout, const Isa *isa,
+LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, const Isa *isa,
                                GError **error) {
     LLVMTargetMachineRef machine = new_machine(isa, error);
     if (!machine) {
         return NULL;
     }
     LLVMContextRef context = LLVMContextCreate();
-    LLVMModuleRef module = emit_module(context, program, layout, isa);
+    LLVMModuleRef module = emit_module(context, program, mapping, isa);
     LLVMSetTarget(module, isa->triple);
     LLVMMemoryBufferRef object = NULL;
     char *message = NULL;
@@ -87,8 +87,8 @@ static bool link_object(Code *code, LLVMMemoryBufferRef object, GError **error) 
     return linked;
 }
 
-Code *jit_compile(const Program *program, const Layout *layout, const Isa *isa, GError **error) {
-    LLVMMemoryBufferRef object = jit_object(program, layout, isa, error);
+Code *jit_compile(const Program *program, const Mapping *mapping, const Isa *isa, GError **error) {
+    LLVMMemoryBufferRef object = jit_object(program, mapping, isa, error);
     Code *code = g_new0(Code, 1);
     if (!object || !link_object(code, object, error)) {
         g_clear_pointer(&code, code_free);

@@ -25,14 +25,14 @@ typedef struct {
     /* A value that varies is several vectors, so that their latencies overlap. */
     unsigned parts;
     unsigned part_lanes;
-} Layout;
+} Mapping;
 
-Layout *layout_new(const Program *program, const Isa *isa);
-void layout_free(Layout *layout);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layout, layout_free)
+Mapping *mapping_new(const Program *program, const Isa *isa);
+void mapping_free(Mapping *mapping);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mapping, mapping_free)
 
-static inline unsigned layout_lanes(const Layout *layout) {
-    return layout->parts * layout->part_lanes;
+static inline unsigned mapping_lanes(const Mapping *mapping) {
+    return mapping->parts * mapping->part_lanes;
 }
 
 /* In the scratch memory. */

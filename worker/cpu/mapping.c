@@ -1,0 +1,149 @@
+#include "worker/cpu/mapping.h"
+
+#include "model/ops.h"
+#include "model/span.h"
+
+enum {
+    MOST_SWEEPS = 16,
+    MOST_SLOTS = 512,
+    CACHED_SCRATCH_BYTES = 1 << 19,
+    MOST_SCRATCH_BYTES = 1 << 24, /* unless one lane needs more */
+    MOST_VECTOR_INSTRUCTIONS = 8000,
+};
+
+static bool any_operand_varies(const Mapping *mapping, const Instruction *step) {
+    unsigned operands = op_info[step->op].operands;
+    return (operands > 0 && mapping->varies[step->a]) ||
+           (operands > 1 && mapping->varies[step->b]) || (operands > 2 && mapping->varies[step->c]);
+}
+
+static bool raise_flag(bool *flag, bool wanted) {
+    bool changed = wanted && !*flag;
+    *flag |= wanted;
+    return changed;
+}
+
+/* Follows the stream's number through the program. Returns whether it must be done again. */
+static bool sweep(Mapping *mapping, const Program *program) {
+    bool again = false;
+    uint32_t masked_until = 0;
+    for (uint32_t at = 0; at < program->code_length; at++) {
+        const Instruction *step = &program->code[at];
+        bool varies = step->op == OP_STREAM || any_operand_varies(mapping, step);
+        uint32_t masks_until = 0;
+        if (step->op == OP_LOAD) {
+            varies |= mapping->homes[step->immediate].varies;
+        } else if (step->op == OP_STORE) {
+            Home *home = &mapping->homes[step->immediate];
+            again |= raise_flag(&home->varies, varies || at < masked_until);
+        } else if (step->op == OP_EXIT) {
+            again |= raise_flag(&mapping->varies[step->partner], varies);
+        } else if (step->op == OP_LOOP && mapping->varies[step->partner]) {
+            masks_until = step->partner;
+        } else if (step->op == OP_IF && varies) {
+            masks_until = end_of(program, at);
+        }
+        masked_until = MAX(masked_until, masks_until);
+        mapping->varies[at] |= varies;
+    }
+    return again;
+}
+
+static void find_what_varies(Mapping *mapping, const Program *program) {
+    for (unsigned sweeps = 1; sweep(mapping, program); sweeps++) {
+        /* A long chain of locals could need a sweep for each link. */
+        for (uint32_t i = 0; sweeps == MOST_SWEEPS && i < program->local_count; i++) {
+            mapping->homes[i].varies = true;
+        }
+    }
+}
+
+/* Registers hold the locals whose indices are all constants, as far as the slots go. */
+static void assign_slots(Mapping *mapping, const Program *program) {
+    g_autofree bool *indexed = g_new0(bool, program->local_count);
+    for (uint32_t at = 0; at < program->code_length; at++) {
+        const Instruction *step = &program->code[at];
+        if (step->op == OP_LOAD || step->op == OP_STORE) {
+            indexed[step->immediate] |= program->code[step->a].op != OP_CONSTANT;
+        }
+    }
+    for (uint32_t i = 0; i < program->local_count; i++) {
+        uint32_t length = program->locals[i].length;
+        if ((length == 1 || !indexed[i]) && mapping->slot_count + length <= MOST_SLOTS) {
+            mapping->homes[i].in_registers = true;
+            mapping->homes[i].start = mapping->slot_count;
+            mapping->slot_count += length;
+        }
+    }
+}
+
+static void assign_scratch(Mapping *mapping, const Program *program) {
+    mapping->scratch_bytes = VECTOR_ALIGNMENT; /* never empty */
+    for (uint32_t i = 0; i < program->local_count; i++) {
+        Home *home = &mapping->homes[i];
+        const Array *local = &program->locals[i];
+        if (!home->in_registers) {
+            size_t lanes = home->varies ? mapping_lanes(mapping) : 1;
+            size_t bytes = lanes * local->length * element_bytes(local->type);
+            home->start = mapping->scratch_bytes;
+            mapping->scratch_bytes += (bytes + VECTOR_ALIGNMENT - 1) & -(size_t)VECTOR_ALIGNMENT;
+        }
+    }
+}
+
+static void find_counts_in_place(Mapping *mapping, const Program *program) {
+    for (uint32_t at = 0; at < program->code_length; at++) {
+        const Instruction *step = &program->code[at];
+        if (step->op == OP_TALLY && program->banks[step->immediate].kind == CELL_COUNT) {
+            mapping->counts_in_place[step->immediate] |= mapping->varies[step->a];
+        }
+    }
+}
+
+/* A part fills a register with the narrowest floats in use. */
+static void choose_lanes(Mapping *mapping, const Program *program, const Isa *isa) {
+    uint32_t vector_instructions = 0;
+    bool has_narrow_floats = false;
+    for (uint32_t at = 0; at < program->code_length; at++) {
+        vector_instructions += mapping->varies[at];
+        has_narrow_floats |= mapping->varies[at] && program->code[at].type == TYPE_F32;
+    }
+    mapping->part_lanes = isa->vector_bytes / (has_narrow_floats ? 4 : 8);
+    mapping->parts = has_narrow_floats ? 2 : 4;
+    while (mapping->parts > 1 && mapping->parts * vector_instructions > MOST_VECTOR_INSTRUCTIONS) {
+        mapping->parts /= 2;
+    }
+}
+
+static void fit_scratch(Mapping *mapping, const Program *program) {
+    for (;;) {
+        assign_scratch(mapping, program);
+        if (mapping->parts > 1 && mapping->scratch_bytes > CACHED_SCRATCH_BYTES) {
+            mapping->parts /= 2;
+        } else if (mapping->part_lanes > 1 && mapping->scratch_bytes > MOST_SCRATCH_BYTES) {
+            mapping->part_lanes /= 2;
+        } else {
+            return;
+        }
+    }
+}
+
+Mapping *mapping_new(const Program *program, const Isa *isa) {
+    Mapping *mapping = g_new0(Mapping, 1);
+    mapping->varies = g_new0(bool, program->code_length);
+    mapping->homes = g_new0(Home, program->local_count);
+    find_what_varies(mapping, program);
+    find_counts_in_place(mapping, program);
+    assign_slots(mapping, program);
+    choose_lanes(mapping, program, isa);
+    fit_scratch(mapping, program);
+    return mapping;
+}
+
+void mapping_free(Mapping *mapping) {
+    if (mapping) {
+        g_free(mapping->varies);
+        g_free(mapping->homes);
+        g_free(mapping);
+    }
+}
