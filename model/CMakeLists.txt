@@ -1,17 +1,50 @@
 add_library(model STATIC
+    analysis.c
+    branch.c
     builder.c
+    call.c
     context.c
     diagnostic.c
+    draw_statement.c
+    draws.c
+    elaborator.c
+    expression.c
     flatten.c
+    form.c
+    index.c
     interpreter.c
+    intrinsics.c
     lexer.c
+    loop.c
+    lower.c
+    maths.c
+    model.c
+    operator.c
     ops.c
     parse_expression.c
     parse_statement.c
+    prelude.c
     program.c
     range.c
+    replay.c
     simplify.c
     source.c
     span.c
-    validate.c)
+    statement.c
+    summary.c
+    survey.c
+    validate.c
+    value.c
+    variable.c
+)
 target_link_libraries(model PUBLIC base)
+
+file(GLOB prelude_parts CONFIGURE_DEPENDS prelude/*.ulam)
+set(prelude ${CMAKE_CURRENT_BINARY_DIR}/prelude.ulam)
+add_custom_command(
+    OUTPUT ${prelude}
+    COMMAND ${CMAKE_COMMAND} -E cat ${prelude_parts} > ${prelude}
+    DEPENDS ${prelude_parts})
+set_source_files_properties(prelude.c PROPERTIES
+    OBJECT_DEPENDS ${prelude}
+    COMPILE_DEFINITIONS PRELUDE_FILE="${prelude}")

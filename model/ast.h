@@ -61,8 +61,9 @@ struct Stmt {
     Expr *value;      /* also the condition, the distribution, or what is returned */
     Block body;
     Block otherwise;
-    SlotList assigned; /* of an `if` or a loop: each variable that it may set */
-    unsigned jumps;    /* the flags that may be set when it ends, one bit for each slot */
+    SlotList assigned;   /* of an `if` or a loop: each variable that it may set */
+    unsigned jumps;      /* the flags that may be set when it ends, one bit for each slot */
+    unsigned body_jumps; /* the same for one turn of a loop */
 };
 
 typedef enum { FUNCTION_PRIVATE, FUNCTION_PUBLIC, FUNCTION_DISTRIBUTION } FunctionKind;
@@ -88,6 +89,8 @@ Module *module_new(Context *context);
 
 /* Adds the source's functions and statements to the module. */
 void parse(Context *context, const Source *source, Module *module);
+
+uint32_t claim_slot(Context *context, Function *function, const char *name);
 
 /* 0 if the function never mentions the name. */
 static inline uint32_t slot_named(const Function *function, const char *name) {

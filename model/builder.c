@@ -78,8 +78,7 @@ Scalar narrowed(Builder *builder, Scalar value, Range range) {
         return value;
     }
     Range *known = &value.node->range;
-    *known = (Range){fmax(known->low, range.low), fmin(known->high, range.high),
-                     known->nan && range.nan, known->whole || range.whole};
+    *known = range_intersection(*known, range);
     return is_decided(builder, value.type, *known) ? constant_of(value.type, known->low) : value;
 }
 
@@ -132,6 +131,14 @@ Scalar build_node(Builder *builder, Node node) {
     Node *fresh = new_node(builder, node);
     g_hash_table_add(builder->shared, fresh);
     return place_in(builder, hoisted_region(builder, depth), fresh);
+}
+
+Scalar build_source(Builder *builder, Op op) {
+    if (op == OP_LENGTH) {
+        Range lengths = {.low = 1, .high = MOST_STREAM_LENGTH, .whole = true};
+        return build_node(builder, (Node){op, TYPE_I32, .range = lengths});
+    }
+    return build_node(builder, (Node){op, TYPE_I64, .range = range_of_type(TYPE_I64)});
 }
 
 void build_effect(Builder *builder, Op op, uint64_t immediate, Scalar a, Scalar b) {
@@ -195,13 +202,13 @@ Scalar build_load(Builder *builder, Storage *storage, Scalar index) {
     return place_in(builder, builder->current, new_node(builder, load));
 }
 
-void build_store(Builder *builder, Storage *local, Scalar index, Scalar value) {
+Node *build_store(Builder *builder, Storage *local, Scalar index, Scalar value) {
     g_assert(value.type == local->type && index.type == TYPE_I32);
     if (!local->settled) {
         admit(local, range_of(value));
     }
     Node store = {.op = OP_STORE, .operands = {index, value}, .storage = local};
-    place_in(builder, builder->current, new_node(builder, store));
+    return place_in(builder, builder->current, new_node(builder, store)).node;
 }
 
 void begin_if(Builder *builder, Scalar condition) {

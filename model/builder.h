@@ -26,6 +26,7 @@ typedef struct {
     Range range;  /* of all that it may hold */
     bool written; /* until then, the range means nothing */
     bool settled; /* the range already allows for every store */
+    bool random;  /* may depend on a draw; found by the analysis */
 } Storage;
 
 struct Node {
@@ -41,6 +42,7 @@ struct Node {
     Region *scope; /* where its value may be used; NULL once it is undone */
     Range range;
     bool dithered; /* its low bits are noise from a continuous draw */
+    bool random;   /* may depend on a draw; found by the analysis */
 };
 
 struct Region {
@@ -135,6 +137,9 @@ Scalar build_not(Builder *builder, Scalar a);
 /* A pure node exactly as given, or its twin if one is in scope. */
 Scalar build_node(Builder *builder, Node node);
 
+/* OP_SEED, OP_STREAM or OP_LENGTH. */
+Scalar build_source(Builder *builder, Op op);
+
 /* A node that acts, such as a check or a tally. It stays where it is put. */
 void build_effect(Builder *builder, Op op, uint64_t immediate, Scalar a, Scalar b);
 
@@ -149,7 +154,7 @@ void carry_local(Storage *local);
 
 /* Indices are i32 and count from 0. */
 Scalar build_load(Builder *builder, Storage *storage, Scalar index);
-void build_store(Builder *builder, Storage *local, Scalar index, Scalar value);
+Node *build_store(Builder *builder, Storage *local, Scalar index, Scalar value);
 
 /* Whether the value may be used at this point. */
 bool is_in_scope(Scalar value);

@@ -63,15 +63,18 @@ void go_deeper(Parser *parser) {
     }
 }
 
-uint32_t slot_for(Parser *parser, const char *name) {
-    Function *function = parser->function;
+uint32_t claim_slot(Context *context, Function *function, const char *name) {
     uint32_t slot = slot_named(function, name);
     if (!slot) {
         slot = function->names.count;
-        APPEND(parser->context, function->names, name);
+        APPEND(context, function->names, name);
         g_hash_table_insert(function->slots, (void *)name, GUINT_TO_POINTER(slot));
     }
     return slot;
+}
+
+uint32_t slot_for(Parser *parser, const char *name) {
+    return claim_slot(parser->context, parser->function, name);
 }
 
 static Expr *new_expr(Parser *parser, ExprKind kind, const Token *token) {

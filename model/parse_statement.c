@@ -88,6 +88,7 @@ static Stmt *with_effects_noted(Parser *parser, Stmt *stmt) {
     note_block(parser, stmt, seen, stmt->body);
     note_block(parser, stmt, seen, stmt->otherwise);
     if (stmt->kind != STMT_IF) {
+        stmt->body_jumps = stmt->jumps;
         stmt->jumps &= ~LOOP_JUMPS;
     }
     return stmt;
@@ -320,6 +321,7 @@ Module *module_new(Context *context) {
 }
 
 void parse(Context *context, const Source *source, Module *module) {
+    module->main.place = (Place){source, 0};
     Parser parser = {
         .context = context,
         .token = tokenize(context, source),

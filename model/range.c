@@ -44,6 +44,10 @@ Range range_hull(Range a, Range b) {
     return (Range){fmin(a.low, b.low), fmax(a.high, b.high), a.nan || b.nan, a.whole && b.whole};
 }
 
+Range range_intersection(Range a, Range b) {
+    return (Range){fmax(a.low, b.low), fmin(a.high, b.high), a.nan && b.nan, a.whole || b.whole};
+}
+
 static bool has_zero(Range range) {
     return range.low <= 0 && range.high >= 0;
 }

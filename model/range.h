@@ -18,6 +18,7 @@ typedef struct {
 Range range_of_type(Type type);
 Range range_of_constant(Type type, uint64_t bits);
 Range range_hull(Range a, Range b);
+Range range_intersection(Range a, Range b);
 Range range_abs(Range a);
 
 bool range_contains(Range outer, Range inner);

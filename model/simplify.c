@@ -188,7 +188,18 @@ static Scalar simplify_fma(Builder *builder, Scalar a, Scalar b, Scalar c) {
     return vanishes(builder, a, b) ? c : none;
 }
 
+static bool is_negation(Scalar value) {
+    return value.type == TYPE_BOOL && is_op(value, OP_XOR) && is_constant(value.node->operands[1]);
+}
+
+static bool negates(Scalar a, Scalar b) {
+    return is_negation(a) && same_scalar(a.node->operands[0], b);
+}
+
 static Scalar simplify_bitwise(Op op, Scalar a, Scalar b) {
+    if (negates(a, b) || negates(b, a)) {
+        return boolean(op != OP_AND);
+    }
     if (!is_constant(b)) {
         return op != OP_XOR && same_scalar(a, b) ? a : none;
     }
@@ -200,6 +211,32 @@ static Scalar simplify_bitwise(Op op, Scalar a, Scalar b) {
     }
     bool undone = op == OP_XOR && is_op(a, OP_XOR) && same_scalar(a.node->operands[1], b);
     return undone ? a.node->operands[0] : none;
+}
+
+static bool selects_by(Scalar value, Scalar condition) {
+    return is_op(value, OP_SELECT) && same_scalar(value.node->operands[0], condition);
+}
+
+static Scalar simplify_select(Builder *builder, Scalar condition, Scalar a, Scalar b) {
+    if (is_constant(condition) || same_scalar(a, b)) {
+        return condition.bits ? a : b;
+    }
+    if (is_negation(condition)) {
+        return build_select(builder, condition.node->operands[0], b, a);
+    }
+    if (selects_by(a, condition)) {
+        return build_select(builder, condition, a.node->operands[1], b);
+    }
+    if (selects_by(b, condition)) {
+        return build_select(builder, condition, a, b.node->operands[2]);
+    }
+    if (a.type != TYPE_BOOL || !(is_constant(a) || is_constant(b))) {
+        return none;
+    }
+    Scalar fixed = is_constant(a) ? a : b;
+    Scalar other = is_constant(a) ? b : a;
+    Scalar gate = is_constant(a) == fixed.bits ? condition : build_not(builder, condition);
+    return build_binary(builder, fixed.bits ? OP_OR : OP_AND, gate, other);
 }
 
 static Scalar simplify_extreme(Op op, Scalar a, Scalar b) {
@@ -273,10 +310,7 @@ static Scalar simplify(Builder *builder, Op op, Type type, Scalar a, Scalar b, S
     case OP_NE:
         return is_converted_from(a, TYPE_BOOL) && is_number(b, 0) ? a.node->operands[0] : none;
     case OP_SELECT:
-        if (is_constant(a) || same_scalar(b, c)) {
-            return a.bits ? b : c;
-        }
-        return none;
+        return simplify_select(builder, a, b, c);
     case OP_CONVERT:
         return simplify_conversion(builder, type, a);
     case OP_BITCAST:

@@ -8,4 +8,4 @@ add_library(proto
     result.c
     value.c
 )
-target_link_libraries(proto PUBLIC tally PkgConfig::jansson)
+target_link_libraries(proto PUBLIC model tally PkgConfig::jansson)

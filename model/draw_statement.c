@@ -1,0 +1,156 @@
+/* `x ~ distribution(...)`: picks the distribution by its arguments' names, and draws each element.
+ */
+#include "model/elaborator.h"
+#include "model/prelude.h"
+
+typedef struct {
+    const Function *distribution;
+    const Value *arguments;
+} Law;
+
+static const Function *distributions_named(Elaborator *e, const char *name) {
+    const Function *own = e->model ? g_hash_table_lookup(e->model->distributions, name) : NULL;
+    const Function *found = own ?: g_hash_table_lookup(prelude()->distributions, name);
+    if (!found) {
+        reject_unknown_call(e, name, true);
+    }
+    return found;
+}
+
+static G_NORETURN void ask_for_names(Elaborator *e, const Function *rivals) {
+    const char *forms = signature_of(e, rivals, "=");
+    for (const Function *rival = rivals->rival; rival; rival = rival->rival) {
+        forms = format_text(e->context, "%s` or `%s", signature_of(e, rival, "="), forms);
+    }
+    REJECT(e, "`%s` has rival conventions, so name its arguments: `%s`", rivals->name, forms);
+}
+
+static Law law_of(Elaborator *e, const Expr *call) {
+    note_place(e, call->place);
+    const Function *rivals = distributions_named(e, call->text);
+    const Function *chosen = NULL;
+    const Expr **arguments = NULL;
+    const char *why_not = NULL;
+    Place where = call->place;
+    for (const Function *rival = rivals; rival; rival = rival->rival) {
+        const Expr **matched = match_arguments(e, rival, call->operands, &why_not, &where);
+        if (matched && chosen) {
+            ask_for_names(e, rivals);
+        }
+        chosen = matched ? rival : chosen;
+        arguments = matched ?: arguments;
+    }
+    if (!chosen && rivals->rival) {
+        ask_for_names(e, rivals);
+    }
+    if (!chosen) {
+        note_place(e, where);
+        REJECT(e, "%s", why_not);
+    }
+    Law law = {chosen, evaluate_arguments(e, chosen, arguments)};
+    note_place(e, call->place);
+    return law;
+}
+
+static Scalar draw_at(Elaborator *e, Law law, Scalar position) {
+    uint32_t count = law.distribution->defaults.count;
+    Value *arguments = NEW(e->context, Value, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Scalar element = element_of(e->builder, law.arguments[i], position);
+        arguments[i] = scalar_value(as_number(e->builder, element));
+    }
+    return single_number(e, run_function(e, law.distribution, arguments), "a draw");
+}
+
+/* Arguments that are arrays give each element its own. */
+static Value draw_shaped(Elaborator *e, Law law, const Shape *wanted) {
+    Shape shape = common_shape(e, law.arguments, law.distribution->defaults.count);
+    if (wanted && shape.rank > 0 && !same_shape(shape, *wanted)) {
+        REJECT(e, "this draws %s, but an argument is %s", describe_shape(e->context, *wanted),
+               describe_shape(e->context, shape));
+    }
+    shape = wanted ? *wanted : shape;
+    if (shape.rank == 0) {
+        return scalar_value(draw_at(e, law, index_at(0)));
+    }
+    Each each = each_of(e->builder, size_of(shape));
+    Tensor *drawn = tensor_new(e->context, shape, each.unrolled);
+    while (each_next(&each)) {
+        put_element(e->builder, drawn, each.index, draw_at(e, law, each.index));
+    }
+    return tensor_value(drawn);
+}
+
+static bool is_set_by(const Stmt *loop, uint32_t slot) {
+    for (uint32_t i = 0; i < loop->assigned.count; i++) {
+        if (loop->assigned.items[i] == slot) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Asked of the text, because a counter is a constant in each turn of an unrolled loop. */
+static bool varies_with_loop(const Elaborator *e, const Expr *expr) {
+    for (const LoopLink *link = e->frame->loops; link; link = link->outer) {
+        if (expr->kind == EXPR_NAME && is_set_by(link->stmt, expr->slot)) {
+            return true;
+        }
+    }
+    bool asks_for_size = expr->kind == EXPR_CALL && g_str_equal(expr->text, "len");
+    for (uint32_t i = 0; i < expr->operands.count && !asks_for_size; i++) {
+        if (varies_with_loop(e, expr->operands.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* `x[n] ~` draws a whole array of n, unless x is an array already and n picks one of its parts. */
+static bool picks_a_part(Elaborator *e, const Stmt *stmt, const Value *indices) {
+    const Variable *variable = variable_at(e, stmt->slot);
+    if (!variable->value.tensor || variable->certainty < VARIABLE_SET_UNLESS_JUMPED) {
+        return false;
+    }
+    Shape shape = shape_of(variable->value);
+    bool is_its_size = stmt->indices.count == shape.rank;
+    for (uint32_t i = 0; i < stmt->indices.count && is_its_size; i++) {
+        is_its_size = is_known(indices[i]) && !varies_with_loop(e, stmt->indices.items[i]) &&
+                      is_number(indices[i].scalar, i == 0 ? shape.rows : shape.columns);
+    }
+    if (is_its_size && variable->drawn_in_parts) {
+        const char *name = name_at(e, stmt->slot);
+        REJECT(e,
+               "this could draw all of `%s` or its last element; for that, write `z ~ ...` and "
+               "then `%s[...] = z`",
+               name, name);
+    }
+    return !is_its_size;
+}
+
+void run_draw(Elaborator *e, const Stmt *stmt) {
+    uint32_t count = stmt->indices.count;
+    const Value *indices = evaluate_all(e, stmt->indices.items, count);
+    Law law = law_of(e, stmt->value);
+    note_place(e, stmt->place);
+    if (count > 0 && picks_a_part(e, stmt, indices)) {
+        Selection part = select_part(e, value_of_name(e, stmt->slot), indices, count);
+        note_place(e, stmt->value->place);
+        write_part(e, stmt->slot, part, draw_shaped(e, law, &part.shape));
+        variable_at(e, stmt->slot)->drawn_in_parts = true;
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            if (varies_with_loop(e, stmt->indices.items[i])) {
+                const char *name = name_at(e, stmt->slot);
+                REJECT(e, "to draw `%s` element by element, start it with `%s = zeros(n)`", name,
+                       name);
+            }
+        }
+        Shape shape = count > 0 ? shape_with_sizes(e, indices, count) : (Shape){0};
+        note_place(e, stmt->value->place);
+        assign(e, stmt->slot, draw_shaped(e, law, count > 0 ? &shape : NULL));
+    }
+    if (e->frame == e->model_frame) {
+        e->was_drawn[stmt->slot] = true;
+    }
+}

@@ -1,0 +1,191 @@
+/* From a model's text to its form. */
+#include <math.h>
+#include <string.h>
+
+#include "model/analysis.h"
+
+static const Source *source_of(Context *context, const ModelSpec *spec) {
+    size_t length = strlen(spec->source);
+    if (length > MOST_SOURCE_BYTES) {
+        fault(context, (Place){0}, "a model may have at most %d bytes of text", MOST_SOURCE_BYTES);
+    }
+    if (!g_utf8_validate(spec->source, -1, NULL)) {
+        fault(context, (Place){0}, "the model's text is not UTF-8");
+    }
+    Source *source = NEW(context, Source, 1);
+    *source =
+        (Source){memcpy(NEW(context, char, length + 1), spec->source, length), spec->low_level};
+    return source;
+}
+
+static uint32_t slot_of_param(Context *context, Function *main, const Param *param) {
+    const char *name = normal_name(context, param->name);
+    if (!name) {
+        fault(context, (Place){0},
+              "the param `%s` has no usable name: that takes letters, digits and `_`, and is no "
+              "keyword",
+              (char *)adopt(context, g_strescape(param->name, NULL), g_free));
+    }
+    return claim_slot(context, main, name);
+}
+
+static Value value_of_param(Context *context, const Param *param) {
+    if (param->shape.rank == 0) {
+        return scalar_value(real(param->values[0]));
+    }
+    Tensor *array = tensor_new(context, param->shape, true);
+    for (uint32_t i = 0; i < size_of(param->shape); i++) {
+        array->items[i] = real(param->values[i]);
+    }
+    return tensor_value(array);
+}
+
+static void run_model(Elaborator *e, Module *module, const ModelSpec *spec) {
+    uint32_t *slots = NEW(e->context, uint32_t, spec->param_count);
+    for (size_t i = 0; i < spec->param_count; i++) {
+        slots[i] = slot_of_param(e->context, &module->main, &spec->params[i]);
+    }
+    e->model = module;
+    e->model_frame = NEW(e->context, Frame, 1);
+    e->was_read = NEW(e->context, bool, module->main.names.count);
+    e->was_drawn = NEW(e->context, bool, module->main.names.count);
+    enter_frame(e, e->model_frame, &module->main, false);
+    for (size_t i = 0; i < spec->param_count; i++) {
+        if (variable_at(e, slots[i])->certainty != VARIABLE_UNSET) {
+            fault(e->context, (Place){0}, "two params are named `%s`", name_at(e, slots[i]));
+        }
+        assign(e, slots[i], value_of_param(e->context, &spec->params[i]));
+    }
+    e->turns_left = new_local(e->builder, TYPE_I32, 1);
+    build_store(e->builder, e->turns_left, index_at(0), index_at(e->form->loop_limit));
+    carry_local(e->turns_left);
+
+    run_block(e, module->main.body);
+    for (size_t i = 0; i < spec->param_count; i++) {
+        if (!e->was_read[slots[i]]) {
+            APPEND(e->context, e->form->warnings,
+                   format_text(e->context, "the param `%s` is not used", name_at(e, slots[i])));
+        }
+    }
+}
+
+static void list_variables(Elaborator *e) {
+    Form *form = e->form;
+    GHashTable *outputs = new_map(e->context, g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < form->declared.count; i++) {
+        g_hash_table_add(outputs, (void *)form->declared.items[i].name);
+    }
+    for (uint32_t slot = FIRST_NAMED_SLOT; slot < e->model->main.names.count; slot++) {
+        const Variable *variable = variable_at(e, slot);
+        Named named = {name_at(e, slot), ROLE_INPUT, variable->value};
+        if (!e->was_drawn[slot]) {
+            named.role = ROLE_VARIABLE;
+        }
+        bool is_data = named.value.tensor && is_known(named.value) &&
+                       size_of(shape_of(named.value)) > SHORT_ARRAY;
+        bool is_shown =
+            e->was_drawn[slot] || !(is_data || g_hash_table_contains(outputs, named.name));
+        if (variable->certainty == VARIABLE_SET && !named.value.text && is_shown) {
+            APPEND(e->context, form->variables, named);
+        }
+    }
+}
+
+static bool is_zero_or_one(Range range) {
+    return range.whole && !range.nan && range.low >= 0 && range.high <= 1;
+}
+
+/* If the value is zero or one constant, returns that, and narrows the value to what decides it. */
+static double yes_value_of(Builder *builder, Scalar *value) {
+    const Node *node = value->node;
+    if (!node || is_zero_or_one(node->range)) {
+        return node != NULL;
+    }
+    const Scalar *operands = node->operands;
+    if ((node->op == OP_MUL || node->op == OP_DIV) && is_constant(operands[1])) {
+        *value = operands[0];
+        double inner = yes_value_of(builder, value);
+        return node->op == OP_MUL ? inner * number_of(operands[1]) : inner / number_of(operands[1]);
+    }
+    if (node->op == OP_SELECT && is_constant(operands[1]) && is_number(operands[2], 0)) {
+        *value = operands[0];
+        return number_of(operands[1]);
+    }
+    if (node->op == OP_SELECT && is_number(operands[1], 0) && is_constant(operands[2])) {
+        *value = build_not(builder, operands[0]);
+        return number_of(operands[2]);
+    }
+    return 0;
+}
+
+static char *element_name(Context *context, const Named *declared, uint32_t position) {
+    Shape shape = shape_of(declared->value);
+    const char *name = declared->name;
+    if (shape.rank == 1) {
+        name = format_text(context, "%s[%u]", name, position + 1);
+    } else if (shape.rank == 2) {
+        name = format_text(context, "%s[%u,%u]", name, position / shape.columns + 1,
+                           position % shape.columns + 1);
+    }
+    return (char *)name;
+}
+
+static void add_run(Form *form, const Named *declared, uint32_t position, Value value) {
+    Context *context = form->builder->context;
+    Range range = range_of_value(value);
+    Output output = {.random = is_random(value), .least = range.low, .greatest = range.high};
+    Value decider = value;
+    double yes =
+        value.tensor ? is_zero_or_one(range) : yes_value_of(form->builder, &decider.scalar);
+    if (output.random && isnormal(yes)) {
+        output.yes_no = true;
+        output.yes_value = yes;
+        value = decider;
+    }
+    APPEND(context, form->runs, (OutputRun){value, form->outputs.count});
+    for (uint32_t i = 0; i < size_of(shape_of(value)); i++) {
+        output.name = element_name(context, declared, position + i);
+        output.slot = output.yes_no ? form->yes_no_count++ : form->real_count++;
+        APPEND(context, form->outputs, output);
+    }
+}
+
+static void list_outputs(Form *form) {
+    for (uint32_t i = 0; i < form->declared.count; i++) {
+        const Named *declared = &form->declared.items[i];
+        if (is_in_memory(declared->value)) {
+            add_run(form, declared, 0, declared->value);
+            continue;
+        }
+        for (uint32_t k = 0; k < size_of(shape_of(declared->value)); k++) {
+            Scalar element = element_of(form->builder, declared->value, index_at(k));
+            add_run(form, declared, k, scalar_value(element));
+        }
+    }
+}
+
+Form *form_of_model(Context *context, const ModelSpec *spec) {
+    Module *module = module_new(context);
+    parse(context, source_of(context, spec), module);
+
+    Form *form = NEW(context, Form, 1);
+    *form = (Form){
+        .builder = builder_new(context),
+        .arithmetic = spec->arithmetic,
+        .skip_invalid = spec->skip_invalid,
+        .loop_limit = spec->loop_limit ?: DEFAULT_LOOP_LIMIT,
+    };
+    form->builder->is_form = true;
+    form->builder->merges_roundings = spec->arithmetic == ARITHMETIC_MIXED;
+    Elaborator *e = elaborator_new(form->builder);
+    e->form = form;
+    run_model(e, module, spec);
+    if (form->declared.count == 0) {
+        fault(context, (Place){0}, "the model has no output; add a line such as `output y = ...`");
+    }
+    list_variables(e);
+    analyse(e);
+    list_outputs(form);
+    APPEND(context, form->warnings, NULL);
+    return form;
+}

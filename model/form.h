@@ -1,0 +1,65 @@
+/* The model form: what one sample computes, with its draws, maths calls and checks still nodes. */
+#pragma once
+
+#include "model/value.h"
+
+/* The `immediate` of an OP_DRAW. */
+typedef enum {
+    DRAW_UNIFORM,
+    DRAW_FINE_UNIFORM,
+    DRAW_NORMAL,
+    DRAW_EXPONENTIAL,
+    DRAW_KIND_COUNT,
+} DrawKind;
+
+/* What an OP_CHECK stands for. */
+typedef struct {
+    Place place;
+    const char *message;
+    bool fatal; /* the loop budget, which fails the job even under `skip` */
+} Site;
+
+typedef struct {
+    const char *name;
+    Role role;
+    Value value;
+} Named;
+
+/* Outputs that are summed alike: a single one, or a whole array in memory. */
+typedef struct {
+    Value value;    /* of a yes/no output, anything that is zero exactly for no */
+    uint32_t first; /* among the form's outputs */
+} OutputRun;
+
+typedef struct {
+    Builder *builder;
+    Arithmetic arithmetic;
+    bool skip_invalid;
+    uint32_t loop_limit;
+    double most_turns; /* that one sample can charge to the budget */
+    LIST(Site) sites;
+    LIST(Named) declared;  /* by each `output` statement */
+    LIST(Named) variables; /* as they stand at the sample's end */
+    LIST(Output) outputs;
+    LIST(OutputRun) runs;
+    uint32_t yes_no_count;
+    uint32_t real_count;
+    LIST(const char *) warnings;
+} Form;
+
+/* Parses, checks and analyses a model. */
+Form *form_of_model(Context *context, const ModelSpec *spec);
+
+/* What a region holds, with all that is nested in it. */
+typedef struct {
+    double cost; /* of running it once, roughly in vector instructions */
+    uint32_t size;
+    uint32_t own_draws[DRAW_KIND_COUNT]; /* outside any inner loop */
+    unsigned nested_draws;               /* one bit for each kind in an inner loop */
+    bool exits;
+} Survey;
+
+Survey survey_of(const Region *region);
+
+/* One bit for each kind, wherever it is drawn. */
+unsigned draws_in(const Survey *survey);

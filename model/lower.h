@@ -1,0 +1,29 @@
+/* Lowering: from the form of one sample to the program of a whole stream. */
+#pragma once
+
+#include "model/draws.h"
+
+typedef struct {
+    const Form *form;
+    Elaborator *e;
+    Builder *builder;
+    Draws draws;
+    Scalar *values;   /* by node of the form */
+    Scalar sample;    /* i32: its number within the stream */
+    Storage *invalid; /* whether it has failed a check */
+
+    /* Only for a replay, which notes faults and runs on. Each holds a site's number plus one. */
+    Storage *first_fault;
+    Storage *fatal_fault;
+} Lowering;
+
+/* Starts a program by seeding its generator. */
+Lowering *lowering_new(Context *context, const Form *form, Arithmetic arithmetic);
+
+/* Builds the loop over the stream's samples. `record` builds what follows each one. */
+void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Lowering *, void *),
+                  void *argument);
+
+/* A value of the form, as it is in the sample being recorded. */
+Value lowered_value(Lowering *lowering, Value value);
+Scalar sample_is_invalid(Lowering *lowering);

@@ -1,0 +1,190 @@
+#include "model/maths.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+/* Roughly what it takes the elaborator to fold one call. */
+enum { FOLDING_STEPS = 150 };
+
+typedef enum { WAVY, RISING, FALLING, RISING_IN_SIZE, STEPPED } Trend;
+
+typedef struct {
+    double low;
+    double high;
+} Interval;
+
+typedef struct {
+    const char *name;
+    Trend trend;
+    Interval domain; /* outside it, the result is NaN */
+    Interval bounds;
+    Range (*of_two)(Elaborator *e, int function, Range a, Range b);
+} MathsFunction;
+
+static Range power_range(Elaborator *e, int function, Range base, Range exponent);
+static Range remainder_range(Elaborator *e, int function, Range a, Range b);
+static Range angle_range(Elaborator *e, int function, Range a, Range b);
+static Range distance_range(Elaborator *e, int function, Range a, Range b);
+
+#define ALL {-INFINITY, INFINITY}
+#define FINITE {-DBL_MAX, DBL_MAX}
+#define POSITIVE {0, INFINITY}
+#define UNIT {-1, 1}
+
+static const MathsFunction functions[] = {
+    {"exp", RISING, ALL, POSITIVE, NULL},
+    {"expm1", RISING, ALL, {-1, INFINITY}, NULL},
+    {"log", RISING, POSITIVE, ALL, NULL},
+    {"log1p", RISING, {-1, INFINITY}, ALL, NULL},
+    {"log2", RISING, POSITIVE, ALL, NULL},
+    {"log10", RISING, POSITIVE, ALL, NULL},
+    {"cbrt", RISING, ALL, ALL, NULL},
+    {"sin", WAVY, FINITE, UNIT, NULL},
+    {"cos", WAVY, FINITE, UNIT, NULL},
+    {"tan", WAVY, FINITE, FINITE, NULL},
+    {"asin", RISING, UNIT, ALL, NULL},
+    {"acos", FALLING, UNIT, POSITIVE, NULL},
+    {"atan", RISING, ALL, ALL, NULL},
+    {"sinh", RISING, ALL, ALL, NULL},
+    {"cosh", RISING_IN_SIZE, ALL, POSITIVE, NULL},
+    {"tanh", RISING, ALL, UNIT, NULL},
+    {"erf", RISING, ALL, UNIT, NULL},
+    {"erfc", FALLING, ALL, {0, 2}, NULL},
+    {"lgamma", WAVY, ALL, ALL, NULL},
+    {"normal_cdf", RISING, ALL, {0, 1}, NULL},
+    {"normal_quantile", RISING, {0, 1}, ALL, NULL},
+    {"sign", STEPPED, ALL, UNIT, NULL},
+    {"ceil", STEPPED, ALL, ALL, NULL},
+    {"round", STEPPED, ALL, ALL, NULL},
+    {"pow", .of_two = power_range},
+    {"mod", .of_two = remainder_range},
+    {"atan2", .of_two = angle_range},
+    {"hypot", .of_two = distance_range},
+};
+
+int maths_named(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        if (strcmp(functions[i].name, name) == 0) {
+            return (int)i;
+        }
+    }
+    return -1;
+}
+
+static uint32_t arity_of(int function) {
+    return functions[function].of_two ? 2 : 1;
+}
+
+static Scalar inline_call(Elaborator *e, int function, Scalar a, Scalar b) {
+    Value arguments[] = {scalar_value(a), scalar_value(b)};
+    Value result = call_prelude(e, functions[function].name, arguments, arity_of(function));
+    return as_number(e->builder, result.scalar);
+}
+
+static double value_at(Elaborator *e, int function, double a, double b) {
+    Scalar result = inline_call(e, function, real(a), real(b));
+    g_assert(is_constant(result));
+    return number_of(result);
+}
+
+/* The functions are only nearly monotonic, and their form depends on the argument's range. */
+static double pushed(double value, double direction) {
+    if (value == 0 || isinf(value)) {
+        return value;
+    }
+    double moved = value + direction * (fabs(value) * 0x1p-40 + 4 * DBL_TRUE_MIN);
+    return (moved < 0) == (value < 0) ? moved : 0;
+}
+
+static Range widened(double low, double high, bool nan) {
+    /* What overflows at one end of a range may just fail to at a point inside it. */
+    return (Range){pushed(fmin(low, DBL_MAX), -1), pushed(fmax(high, -DBL_MAX), 1), nan, false};
+}
+
+static Range over_corners(Elaborator *e, int function, Range a, Range b) {
+    double low = INFINITY;
+    double high = -INFINITY;
+    int corners = b.low == b.high ? 2 : 4;
+    for (int corner = 0; corner < corners; corner++) {
+        double value =
+            value_at(e, function, corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low);
+        low = fmin(low, value);
+        high = fmax(high, value);
+    }
+    return widened(low, high, a.nan || b.nan);
+}
+
+static Range power_range(Elaborator *e, int function, Range base, Range exponent) {
+    Range result = range_of_type(TYPE_F64);
+    bool is_fixed = exponent.low == exponent.high && exponent.whole && isfinite(exponent.low);
+    if (is_fixed && floor(exponent.low / 2) == exponent.low / 2) {
+        return over_corners(e, function, range_abs(base), exponent);
+    }
+    /* A zero may be negative, and an odd negative power of that is minus infinity. */
+    bool is_monotonic = base.low > 0 || (exponent.low >= 0 && (base.low == 0 || is_fixed));
+    if (is_monotonic) {
+        return over_corners(e, function, base, exponent);
+    }
+    result.nan = base.nan || exponent.nan || (base.low < 0 && !exponent.whole);
+    return result;
+}
+
+static Range remainder_range(Elaborator *e G_GNUC_UNUSED, int function G_GNUC_UNUSED, Range a,
+                             Range b) {
+    Range result = {fmin(b.low, 0), fmax(b.high, 0), .whole = a.whole && b.whole};
+    result.nan = !range_is_finite(a) || b.nan || (b.low <= 0 && b.high >= 0);
+    if (result.whole && result.high >= 1 && result.high <= 0x1p53) {
+        result.high--;
+    }
+    return result;
+}
+
+static Range angle_range(Elaborator *e G_GNUC_UNUSED, int function G_GNUC_UNUSED, Range a,
+                         Range b) {
+    return widened(-M_PI, M_PI, a.nan || b.nan);
+}
+
+static Range distance_range(Elaborator *e, int function, Range a, Range b) {
+    return over_corners(e, function, range_abs(a), range_abs(b));
+}
+
+Range maths_range(Elaborator *e, int function, Range a, Range b) {
+    const MathsFunction *info = &functions[function];
+    if (info->of_two) {
+        return info->of_two(e, function, a, b);
+    }
+    bool nan = a.nan || a.low < info->domain.low || a.high > info->domain.high;
+    if (info->trend == WAVY) {
+        return (Range){info->bounds.low, info->bounds.high, nan, false};
+    }
+    a = info->trend == RISING_IN_SIZE ? range_abs(a) : a;
+    double first = value_at(e, function, CLAMP(a.low, info->domain.low, info->domain.high), 0);
+    double last = value_at(e, function, CLAMP(a.high, info->domain.low, info->domain.high), 0);
+    if (info->trend == STEPPED) {
+        return (Range){first, last, nan, true};
+    }
+    Range result = widened(fmin(first, last), fmax(first, last), nan);
+    result.low = fmax(result.low, info->bounds.low);
+    result.high = fmin(result.high, info->bounds.high);
+    return result;
+}
+
+static Scalar apply_maths(Elaborator *e, const Scalar *operands, int function) {
+    Builder *builder = e->builder;
+    Scalar a = build_convert(builder, TYPE_F64, operands[0]);
+    Scalar b = arity_of(function) == 2 ? build_convert(builder, TYPE_F64, operands[1]) : real(0);
+    if (is_constant(a) && is_constant(b)) {
+        return inline_call(e, function, a, b);
+    }
+    Range range = maths_range(e, function, range_of(a), range_of(b));
+    if (!builder->is_form) {
+        return narrowed(builder, inline_call(e, function, a, b), range);
+    }
+    return build_node(builder,
+                      (Node){OP_CALL, TYPE_F64, {a, b}, (uint64_t)function, .range = range});
+}
+
+Mapping maths_mapping(int function) {
+    return (Mapping){apply_maths, function, arity_of(function), FOLDING_STEPS};
+}

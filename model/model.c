@@ -1,0 +1,131 @@
+#include "model/model.h"
+
+#include "model/replay.h"
+#include "model/summary.h"
+
+/* In the units of op_info. A stream must outweigh the cost of seeding it and of its tallies. */
+enum {
+    STREAM_COST = 1 << 17,
+    STREAM_COST_PER_OUTPUT = 1 << 14,
+    SUMMING_COST = 7,
+    PILOT_COST = 1 << 19,
+    FEWEST_PILOT_SAMPLES = 16,
+    MOST_PILOT_SAMPLES = 1024,
+};
+
+struct Model {
+    Context *context;
+    const Form *form;
+    Survey survey;
+    Program *tracing[2]; /* before LATE_SAMPLE and from there on; made when first needed */
+};
+
+typedef struct {
+    Model *model;
+    const ModelSpec *spec;
+} Compilation;
+
+static void compile(void *argument) {
+    const Compilation *compilation = argument;
+    Model *model = compilation->model;
+    model->form = form_of_model(model->context, compilation->spec);
+    model->survey = survey_of(model->form->builder->root);
+}
+
+Model *model_compile(const ModelSpec *spec, Diagnostic *diagnostic) {
+    g_autoptr(Model) model = g_new0(Model, 1);
+    model->context = context_new();
+    Compilation compilation = {model, spec};
+    bool compiled = context_run(model->context, compile, &compilation, diagnostic);
+    return compiled ? g_steal_pointer(&model) : NULL;
+}
+
+void model_free(Model *model) {
+    if (!model) {
+        return;
+    }
+    program_free(model->tracing[0]);
+    program_free(model->tracing[1]);
+    context_free(model->context);
+    g_free(model);
+}
+
+const Output *model_outputs(const Model *model, size_t *count) {
+    *count = model->form->outputs.count;
+    return model->form->outputs.items;
+}
+
+const char *const *model_warnings(const Model *model) {
+    return model->form->warnings.items;
+}
+
+/* The most samples, a power of two, that the budget pays for. */
+static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
+    double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
+    uint32_t samples = fewest;
+    while (samples < most && 2 * samples * cost <= budget) {
+        samples *= 2;
+    }
+    return samples;
+}
+
+uint32_t model_stream_length(const Model *model) {
+    double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)model->form->real_count;
+    return samples_within(model, budget, 1, MOST_STREAM_LENGTH);
+}
+
+uint32_t model_pilot_samples(const Model *model) {
+    if (model->form->real_count == 0) {
+        return 0;
+    }
+    return samples_within(model, PILOT_COST, FEWEST_PILOT_SAMPLES, MOST_PILOT_SAMPLES);
+}
+
+bool model_has_late_stage(const Model *model) {
+    unsigned rounded_draws = 1U << DRAW_NORMAL | 1U << DRAW_EXPONENTIAL;
+    return model->form->arithmetic == ARITHMETIC_MIXED && draws_in(&model->survey) & rounded_draws;
+}
+
+typedef struct {
+    const Model *model;
+    Stage stage;
+    const Output *outputs;
+    bool traces;
+    Context *context;
+    Program *program;
+} Request;
+
+static void lower(void *argument) {
+    Request *request = argument;
+    const Model *model = request->model;
+    Arithmetic arithmetic = request->stage == STAGE_LATE ? ARITHMETIC_F64 : model->form->arithmetic;
+    Lowering *lowering = lowering_new(request->context, model->form, arithmetic);
+    uint32_t length = model_stream_length(model);
+    if (request->traces) {
+        request->program = tracing_program(lowering, length);
+    } else if (request->stage == STAGE_PILOT) {
+        request->program = pilot_program(lowering, length, model_pilot_samples(model));
+    } else {
+        request->program = summing_program(lowering, length, request->outputs);
+    }
+}
+
+static Program *program_for(Request request, Diagnostic *diagnostic) {
+    g_autoptr(Context) context = context_new();
+    request.context = context;
+    return context_run(context, lower, &request, diagnostic) ? request.program : NULL;
+}
+
+Program *model_program(Model *model, Stage stage, const Output *outputs, Diagnostic *diagnostic) {
+    return program_for((Request){model, stage, .outputs = outputs}, diagnostic);
+}
+
+Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {
+    bool is_late = sample >= LATE_SAMPLE && model_has_late_stage(model);
+    Program **tracing = &model->tracing[is_late];
+    if (!*tracing) {
+        Request request = {model, is_late ? STAGE_LATE : STAGE_MAIN, .traces = true};
+        *tracing = program_for(request, diagnostic);
+    }
+    return *tracing ? trace_sample(model->form, *tracing, seed, sample) : NULL;
+}

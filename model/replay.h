@@ -1,0 +1,8 @@
+/* Shows one sample, by running its stream in the interpreter with a program that reports every
+   variable and the first fault. */
+#pragma once
+
+#include "model/lower.h"
+
+Program *tracing_program(Lowering *lowering, uint32_t stream_length);
+Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample);
