@@ -31,6 +31,14 @@ TEST(large_programs_match) {
     assert_handles_large_programs(device);
 }
 
+TEST(a_huge_program_matches) {
+    g_autoptr(Device) device = must_open("cpu", 2);
+    g_autoptr(Program) program = random_program(1, 3000);
+    g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(NULL, NULL));
+    assert_true(mapping->is_huge);
+    assert_matches_interpreter(device, program, random_work(program, 1, 100), 0);
+}
+
 TEST(a_cancel_ends_an_endless_program) {
     g_autoptr(Device) device = must_open("cpu", 2);
     assert_can_be_cancelled(device);
@@ -76,6 +84,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_match_at_every_width),
         cmocka_unit_test(large_programs_match),
+        cmocka_unit_test(a_huge_program_matches),
         cmocka_unit_test(a_cancel_ends_an_endless_program),
         cmocka_unit_test(changing_to_compiled_code_changes_nothing),
         cmocka_unit_test(neon_code_can_be_made_on_any_host),

@@ -13,6 +13,7 @@ enum {
     CHEAP_ARM = 6, /* costs less than a branch round it */
     RARE = 32,     /* the odds against a branch that is taken to be rare */
     HARDLY_EVER = 1 << 20,
+    LONGEST_BLOCK = 1024,
 };
 
 typedef struct {
@@ -249,6 +250,9 @@ static Value emit_value(Emitter *e, const Instruction *step) {
 static void emit_span(Emitter *e, Span span) {
     for (uint32_t at = span.first; at < span.end; at++) {
         const Instruction *step = &e->program->code[at];
+        if (e->mapping->is_huge && at % LONGEST_BLOCK == 0) {
+            fall_into(e, new_block(e)); /* LLVM's time grows faster than a block's length */
+        }
         switch (step->op) {
         case OP_IF:
             emit_if(e, at);

@@ -30,7 +30,7 @@ static void fail_with(char *message, GError **error) {
     LLVMDisposeMessage(message);
 }
 
-static LLVMTargetMachineRef new_machine(const Isa *isa, GError **error) {
+static LLVMTargetMachineRef new_machine(const Isa *isa, LLVMCodeGenOptLevel level, GError **error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialise_llvm);
     LLVMTargetRef target = NULL;
@@ -39,8 +39,8 @@ static LLVMTargetMachineRef new_machine(const Isa *isa, GError **error) {
         fail_with(message, error);
         return NULL;
     }
-    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, "", LLVMCodeGenLevelDefault,
-                                   LLVMRelocPIC, LLVMCodeModelSmall);
+    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, "", level, LLVMRelocPIC,
+                                   LLVMCodeModelSmall);
 }
 
 static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError **error) {
@@ -55,7 +55,8 @@ static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError 
 
 LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, const Isa *isa,
                                GError **error) {
-    LLVMTargetMachineRef machine = new_machine(isa, error);
+    LLVMCodeGenOptLevel level = mapping->is_huge ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
+    LLVMTargetMachineRef machine = new_machine(isa, level, error);
     if (!machine) {
         return NULL;
     }

@@ -9,6 +9,7 @@ enum {
     CACHED_SCRATCH_BYTES = 1 << 19,
     MOST_SCRATCH_BYTES = 1 << 24, /* unless one lane needs more */
     MOST_VECTOR_INSTRUCTIONS = 8000,
+    HUGE_PROGRAM = 25000,
 };
 
 static bool any_operand_varies(const Mapping *mapping, const Instruction *step) {
@@ -132,6 +133,7 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
     Mapping *mapping = g_new0(Mapping, 1);
     mapping->varies = g_new0(bool, program->code_length);
     mapping->homes = g_new0(Home, program->local_count);
+    mapping->is_huge = program->code_length > HUGE_PROGRAM;
     find_what_varies(mapping, program);
     find_counts_in_place(mapping, program);
     assign_slots(mapping, program);

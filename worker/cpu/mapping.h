@@ -25,6 +25,8 @@ typedef struct {
     /* A value that varies is several vectors, so that their latencies overlap. */
     unsigned parts;
     unsigned part_lanes;
+
+    bool is_huge; /* too long for LLVM's optimising back end, whose time is not linear */
 } Mapping;
 
 Mapping *mapping_new(const Program *program, const Isa *isa);
