@@ -2,6 +2,7 @@
 add_library(cli
     command.c
     job_file.c
+    log.c
     options.c
     print.c
     print_result.c
@@ -15,7 +16,9 @@ add_executable(ulam EXCLUDE_FROM_ALL
     check.c
     devices.c
     main.c
+    node.c
     replay.c
+    run.c
 )
-target_link_libraries(ulam PRIVATE cli devices PkgConfig::sodium)
 set_target_properties(ulam PROPERTIES STATIC_LLVM ON)
+target_link_libraries(ulam PRIVATE cli coordinator worker PkgConfig::sodium)

@@ -25,6 +25,7 @@ typedef struct {
 extern const Command check_command;
 extern const Command devices_command;
 extern const Command replay_command;
+extern const Command run_command;
 
 /* Runs a command on the words that follow `ulam`, its own name first. */
 ExitStatus command_run(const Command *command, char **words);

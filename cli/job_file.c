@@ -198,3 +198,13 @@ ExitStatus job_file_fail(const char *path, const Diagnostic *diagnostic) {
     print_notice("%s: %s%s", shown_path(path), diagnostic->line > 0 ? "model " : "", message);
     return STATUS_BAD_INPUT;
 }
+
+ExitStatus job_file_refused(const char *path, const Answer *answer) {
+    if (answer->status != ANSWER_BAD_INPUT) {
+        print_notice("%s", answer_error(answer));
+        return STATUS_FAILED;
+    }
+    bool in_model = json_object_get(answer->body, "line") != NULL;
+    print_notice("%s: %s%s", shown_path(path), in_model ? "model " : "", answer_error(answer));
+    return STATUS_BAD_INPUT;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "proto/answer.h"
 #include "proto/job.h"
 
 /* For the `details` of a command that takes one. */
@@ -26,3 +27,6 @@ Job *job_file_load(const char *path, const JobOptions *options, GError **error);
 
 /* Prints a fault in the model of the job at `path`, and gives STATUS_BAD_INPUT. */
 ExitStatus job_file_fail(const char *path, const Diagnostic *diagnostic);
+
+/* The same for a coordinator's refusal of the job. */
+ExitStatus job_file_refused(const char *path, const Answer *answer);

@@ -9,6 +9,7 @@
 
 /* In the order that --help lists them. */
 static const Command *const commands[] = {
+    &run_command,
     &check_command,
     &replay_command,
     &devices_command,

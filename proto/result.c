@@ -11,6 +11,12 @@ static const char *const state_names[] = {
     [JOB_DONE] = "done",     [JOB_FAILED] = "failed",   [JOB_CANCELLED] = "cancelled",
 };
 
+static const char *const stop_names[] = {
+    [STOP_SAMPLES] = "samples",
+    [STOP_TOLERANCE] = "tolerance",
+    [STOP_SECONDS] = "seconds",
+};
+
 static const char *const doubt_texts[DOUBT_COUNT] = {
     [DOUBT_NO_SAMPLES] = "every sample was invalid, so there is no estimate",
     [DOUBT_ONE_SAMPLE] = "one sample gives no error bar",
@@ -122,8 +128,9 @@ static void add_status(json_t *result, const Job *job, const ResultFacts *facts)
     json_object_set_new(result, "id", json_integer(facts->id));
     json_object_set_new(result, "name", value_of_text(job->name));
     json_object_set_new(result, "state", json_string(job_state_name(facts->state)));
-    json_object_set_new(result, "stopped_by",
-                        value_of_text(facts->state == JOB_DONE ? "samples" : NULL));
+    json_object_set_new(
+        result, "stopped_by",
+        value_of_text(facts->state == JOB_DONE ? stop_names[facts->stopped_by] : NULL));
     if (facts->error) {
         json_object_set_new(result, "error", value_of_text(facts->error));
     }

@@ -8,6 +8,8 @@ typedef enum { JOB_QUEUED, JOB_RUNNING, JOB_PAUSED, JOB_DONE, JOB_FAILED, JOB_CA
 
 const char *job_state_name(JobState state);
 
+typedef enum { STOP_SAMPLES, STOP_TOLERANCE, STOP_SECONDS } Stop;
+
 /* A worker's part in a job. The text is valid UTF-8. */
 typedef struct {
     const char *name;
@@ -19,6 +21,7 @@ typedef struct {
 typedef struct {
     int64_t id;
     JobState state;
+    Stop stopped_by;   /* of a job that is done */
     const char *error; /* why it failed, else NULL */
     double seconds;
     const Contribution *workers;

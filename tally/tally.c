@@ -118,7 +118,7 @@ Tally *tally_new(const Bank *banks, size_t bank_count) {
     return tally;
 }
 
-static Tally *new_with_banks_of(const Tally *other) {
+Tally *tally_new_like(const Tally *other) {
     Tally *tally = allocate(other->row_count);
     for (size_t i = 0; i < other->row_count; i++) {
         tally->rows[i].bank = other->rows[i].bank;
@@ -304,7 +304,7 @@ static bool encodes_as(const Tally *tally, const void *data, size_t size) {
 }
 
 bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error) {
-    g_autoptr(Tally) decoded = new_with_banks_of(tally);
+    g_autoptr(Tally) decoded = tally_new_like(tally);
     Reader in = reader_over(data, size);
     if (!decode(decoded, &in) || !encodes_as(decoded, data, size)) {
         return error_set(error, ERROR_BAD_INPUT, "the tally is damaged, or is of another program");

@@ -9,6 +9,9 @@ typedef struct Tally Tally;
 struct ExactSum;
 
 Tally *tally_new(const Bank *banks, size_t bank_count);
+
+/* Empty, with the same banks. */
+Tally *tally_new_like(const Tally *other);
 void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 

@@ -1,0 +1,39 @@
+#include "cli/node.h"
+
+static Link *link_as_worker(const void *gate) {
+    return gate_link(gate, TRUST_LOCAL);
+}
+
+static Link *link_as_referee(const void *gate) {
+    return gate_link(gate, TRUST_REFEREE);
+}
+
+static bool start_crews(Node *node, const ComputeOptions *compute, GError **error) {
+    CrewSpec spec = {.link_new = link_as_referee, .context = coordinator_gate(node->coordinator)};
+    node->referee = crew_start(&spec, "interpreter", 1, error);
+    if (!node->referee || !compute) {
+        return node->referee != NULL;
+    }
+    unsigned threads = 0;
+    spec.link_new = link_as_worker;
+    return compute_options_threads(compute, &threads, error) &&
+           (node->crew = crew_start(&spec, compute->device, threads, error));
+}
+
+bool node_open(Node *node, const char *path, const ComputeOptions *compute, GError **error) {
+    node->loop = uv_default_loop();
+    node->store = store_open(path, error);
+    node->coordinator = node->store ? coordinator_new(node->loop, node->store, error) : NULL;
+    return node->coordinator && start_crews(node, compute, error);
+}
+
+void node_close(Node *node) {
+    if (node->coordinator) {
+        coordinator_finish(node->coordinator);
+        g_clear_pointer(&node->crew, crew_free);
+        g_clear_pointer(&node->referee, crew_free);
+        g_clear_pointer(&node->coordinator, coordinator_free);
+        uv_run(node->loop, UV_RUN_NOWAIT); /* to free the handles that were closed */
+    }
+    g_clear_pointer(&node->store, store_close);
+}

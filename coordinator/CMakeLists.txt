@@ -1,0 +1,24 @@
+# It links neither the event loop nor the database.
+add_library(scheduler
+    scheduler/audit.c
+    scheduler/dispatch.c
+    scheduler/ending.c
+    scheduler/lease.c
+    scheduler/ledger.c
+    scheduler/ranges.c
+    scheduler/roster.c
+    scheduler/scheduler.c
+)
+target_link_libraries(scheduler PUBLIC proto)
+
+add_library(coordinator
+    clerk.c
+    coordinator.c
+    entry.c
+    gate.c
+    run.c
+    steering.c
+    store.c
+    submission.c
+)
+target_link_libraries(coordinator PUBLIC scheduler PkgConfig::uv PRIVATE PkgConfig::sqlite)

@@ -1,0 +1,293 @@
+/* A socket for each kind of trust, so that trust rests on how a message came and not on what it
+   says. A peer is its socket's number above the 32 bits of ZeroMQ's own routing id. */
+#include "coordinator/gate.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define ZMQ_BUILD_DRAFT_API /* to hear of closed connections, and to fail closed without ZAP */
+#include <zmq.h>
+
+#include "coordinator/handles.h"
+
+#define ZAP_ENDPOINT "inproc://zeromq.zap.01"
+#define ZAP_DOMAIN "ulam"
+
+enum { PORTAL_ZAP = TRUST_REFEREE + 1, PORTAL_COUNT };
+enum { ROUTING_ID_BYTES = 5, PENDING_CONNECTIONS = 4096, MESSAGES_A_TURN = 64 };
+
+/* The frames of a ZAP request for CURVE (RFC 27). */
+enum { ZAP_VERSION, ZAP_REQUEST, ZAP_ADDRESS = 3, ZAP_KEY = 6, ZAP_FRAMES };
+
+static const char *const local_endpoints[] = {
+    [TRUST_LOCAL] = "inproc://workers",
+    [TRUST_REFEREE] = "inproc://referee",
+};
+
+typedef struct {
+    void *socket; /* NULL until it is opened */
+    uv_poll_t *watch;
+} Portal;
+
+struct Gate {
+    uv_loop_t *loop;
+    void *context;
+    Portal portals[PORTAL_COUNT];
+    unsigned turn;
+    GHashTable *keys; /* Key, by invitation */
+};
+
+/* One message, of which only the first frames are kept. */
+typedef struct {
+    zmq_msg_t frames[ZAP_FRAMES];
+    size_t count; /* of all its frames */
+} Parts;
+
+static void parts_clear(Parts *parts) {
+    for (size_t i = 0; i < MIN(parts->count, ZAP_FRAMES); i++) {
+        zmq_msg_close(&parts->frames[i]);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
+
+static bool receive_parts(void *socket, Parts *parts) {
+    for (bool more = socket != NULL; more; parts->count++) {
+        zmq_msg_t frame;
+        zmq_msg_init(&frame);
+        if (zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT) < 0) {
+            return false;
+        }
+        more = zmq_msg_more(&frame);
+        if (parts->count < ZAP_FRAMES) {
+            zmq_msg_init(&parts->frames[parts->count]);
+            zmq_msg_move(&parts->frames[parts->count], &frame);
+        }
+        zmq_msg_close(&frame);
+    }
+    return parts->count > 0;
+}
+
+static bool set_number(void *socket, int option, int value) {
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static void wake(uv_poll_t *watch G_GNUC_UNUSED, int status G_GNUC_UNUSED,
+                 int events G_GNUC_UNUSED) {
+}
+
+static void *open_portal(Gate *gate, unsigned number, int type) {
+    Portal *portal = &gate->portals[number];
+    portal->socket = zmq_socket(gate->context, type);
+    int descriptor = -1;
+    size_t size = sizeof descriptor;
+    if (!portal->socket || zmq_getsockopt(portal->socket, ZMQ_FD, &descriptor, &size) != 0) {
+        return NULL;
+    }
+    set_number(portal->socket, ZMQ_LINGER, 0);
+    portal->watch = g_new0(uv_poll_t, 1);
+    uv_poll_init(gate->loop, portal->watch, descriptor);
+    uv_poll_start(portal->watch, UV_READABLE, wake);
+    return portal->socket;
+}
+
+static bool bind_portal(Gate *gate, unsigned number, int type, const char *endpoint) {
+    void *socket = open_portal(gate, number, type);
+    return socket && zmq_bind(socket, endpoint) == 0;
+}
+
+Gate *gate_new(uv_loop_t *loop, GError **error) {
+    Gate *gate = g_new0(Gate, 1);
+    gate->loop = loop;
+    gate->context = zmq_ctx_new();
+    gate->keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    if (!bind_portal(gate, TRUST_LOCAL, ZMQ_ROUTER, local_endpoints[TRUST_LOCAL]) ||
+        !bind_portal(gate, TRUST_REFEREE, ZMQ_ROUTER, local_endpoints[TRUST_REFEREE])) {
+        error_set(error, ERROR_FAILED, "cannot start ZeroMQ: %s", zmq_strerror(errno));
+        g_clear_pointer(&gate, gate_free);
+    }
+    return gate;
+}
+
+void gate_free(Gate *gate) {
+    for (unsigned number = 0; number < PORTAL_COUNT; number++) {
+        handle_free(gate->portals[number].watch);
+        g_clear_pointer(&gate->portals[number].socket, zmq_close);
+    }
+    while (zmq_ctx_term(gate->context) != 0 && errno == EINTR) {
+    }
+    g_hash_table_unref(gate->keys);
+    g_free(gate);
+}
+
+Link *gate_link(const Gate *gate, Trust trust) {
+    return link_new_local(gate->context, local_endpoints[trust]);
+}
+
+static bool secure(void *socket, const Key *secret) {
+    int64_t largest = LARGEST_MESSAGE_BYTES;
+    return set_number(socket, ZMQ_CURVE_SERVER, true) &&
+           zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, secret, sizeof *secret) == 0 &&
+           zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, ZAP_DOMAIN, strlen(ZAP_DOMAIN)) == 0 &&
+           set_number(socket, ZMQ_ZAP_ENFORCE_DOMAIN, true) &&
+           zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0;
+}
+
+/* Heartbeats close the connections of machines that vanished, which TCP alone would keep. */
+static bool tune(void *socket, const char *host) {
+    return set_number(socket, ZMQ_IPV6, strchr(host, ':') != NULL) &&
+           set_number(socket, ZMQ_BACKLOG, PENDING_CONNECTIONS) &&
+           set_number(socket, ZMQ_ROUTER_NOTIFY, ZMQ_NOTIFY_DISCONNECT) &&
+           set_number(socket, ZMQ_HEARTBEAT_IVL, 30000) &&
+           set_number(socket, ZMQ_HEARTBEAT_TIMEOUT, 90000);
+}
+
+static uint16_t bound_port(void *socket) {
+    char endpoint[256] = ":";
+    size_t size = sizeof endpoint;
+    zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &size);
+    return (uint16_t)g_ascii_strtoull(strrchr(endpoint, ':') + 1, NULL, 10);
+}
+
+bool gate_listen(Gate *gate, const char *host, uint16_t *port, const Key *secret, GError **error) {
+    g_autofree char *address = address_format(host, *port);
+    g_autofree char *endpoint = g_strconcat("tcp://", address, NULL);
+    void *socket = bind_portal(gate, PORTAL_ZAP, ZMQ_REP, ZAP_ENDPOINT)
+                       ? open_portal(gate, TRUST_REMOTE, ZMQ_ROUTER)
+                       : NULL;
+    if (!socket || !secure(socket, secret) || !tune(socket, host) ||
+        zmq_bind(socket, endpoint) != 0) {
+        return error_set(error, ERROR_FAILED, "cannot listen for workers on %s: %s", address,
+                         zmq_strerror(errno));
+    }
+    *port = bound_port(socket);
+    return true;
+}
+
+void gate_admit(Gate *gate, int64_t invitation, const Key *public) {
+    g_hash_table_insert(gate->keys, g_memdup2(&invitation, sizeof invitation),
+                        g_memdup2(public, sizeof *public));
+}
+
+void gate_bar(Gate *gate, int64_t invitation) {
+    g_hash_table_remove(gate->keys, &invitation);
+}
+
+/* 0 if none has this key. */
+static int64_t invitation_of_key(const Gate *gate, zmq_msg_t *key) {
+    GHashTableIter invitations;
+    g_hash_table_iter_init(&invitations, gate->keys);
+    for (void *id = NULL, *known = NULL; g_hash_table_iter_next(&invitations, &id, &known);) {
+        if (zmq_msg_size(key) == sizeof(Key) &&
+            memcmp(zmq_msg_data(key), known, sizeof(Key)) == 0) {
+            return *(const int64_t *)id;
+        }
+    }
+    return 0;
+}
+
+static void send_text(void *socket, const char *text, int flags) {
+    zmq_send(socket, text, strlen(text), flags);
+}
+
+/* The invitation's number becomes the "User-Id" of every message on that connection. */
+static void answer_zap(const Gate *gate, Parts *request) {
+    void *socket = gate->portals[PORTAL_ZAP].socket;
+    int64_t invitation =
+        request->count == ZAP_FRAMES ? invitation_of_key(gate, &request->frames[ZAP_KEY]) : 0;
+    if (!invitation) {
+        zmq_msg_t *address = &request->frames[ZAP_ADDRESS];
+        g_info("a worker at %.*s was refused: its invitation is unknown or revoked",
+               (int)zmq_msg_size(address), (const char *)zmq_msg_data(address));
+    }
+    g_autofree char *user = g_strdup_printf("%" G_GINT64_FORMAT, invitation);
+    zmq_msg_send(&request->frames[ZAP_VERSION], socket, ZMQ_SNDMORE);
+    zmq_msg_send(&request->frames[ZAP_REQUEST], socket, ZMQ_SNDMORE);
+    send_text(socket, invitation ? "200" : "400", ZMQ_SNDMORE);
+    send_text(socket, "", ZMQ_SNDMORE);
+    send_text(socket, user, ZMQ_SNDMORE);
+    send_text(socket, "", 0);
+}
+
+/* A worker never chooses its own routing id. */
+static bool read_peer(Trust trust, zmq_msg_t *frame, Peer *peer) {
+    const uint8_t *id = zmq_msg_data(frame);
+    if (zmq_msg_size(frame) != ROUTING_ID_BYTES || id[0] != 0) {
+        return false;
+    }
+    uint32_t number = 0;
+    memcpy(&number, id + 1, sizeof number);
+    *peer = (uint64_t)trust << 32 | number;
+    return true;
+}
+
+static bool is_invited(const Gate *gate, const zmq_msg_t *body, Sender *sender) {
+    if (sender->trust != TRUST_REMOTE) {
+        return true;
+    }
+    sender->invitation = g_ascii_strtoll(zmq_msg_gets(body, "User-Id") ?: "0", NULL, 10);
+    return g_hash_table_contains(gate->keys, &sender->invitation);
+}
+
+/* ZeroMQ tells of a closed connection with an empty message, which does not decode. */
+static bool read_arrival(const Gate *gate, Trust trust, Parts *parts, Arrival *arrival) {
+    *arrival = (Arrival){.sender.trust = trust};
+    if (!read_peer(trust, &parts->frames[0], &arrival->sender.peer)) {
+        return false;
+    }
+    zmq_msg_t *body = &parts->frames[1];
+    arrival->closed = parts->count != 2 || !is_invited(gate, body, &arrival->sender) ||
+                      !message_decode(zmq_msg_data(body), zmq_msg_size(body), &arrival->message);
+    return true;
+}
+
+static bool receive_at(Gate *gate, unsigned number, Arrival *arrival) {
+    g_auto(Parts) parts = {.count = 0};
+    if (!receive_parts(gate->portals[number].socket, &parts)) {
+        return false;
+    }
+    if (number == PORTAL_ZAP) {
+        answer_zap(gate, &parts);
+        return false;
+    }
+    return read_arrival(gate, (Trust)number, &parts, arrival);
+}
+
+/* Asking an empty socket costs a system call, so it stays with one that has mail, for a while. */
+bool gate_receive(Gate *gate, Arrival *arrival) {
+    for (unsigned tried = 0; tried < PORTAL_COUNT; tried++) {
+        unsigned number = gate->turn++ / MESSAGES_A_TURN % PORTAL_COUNT;
+        if (receive_at(gate, number, arrival)) {
+            return true;
+        }
+        gate->turn = (number + 1) * MESSAGES_A_TURN;
+    }
+    return false;
+}
+
+bool gate_has_mail(const Gate *gate) {
+    for (unsigned number = 0; number < PORTAL_COUNT; number++) {
+        void *socket = gate->portals[number].socket;
+        int events = 0;
+        size_t size = sizeof events;
+        if (socket &&
+            (zmq_getsockopt(socket, ZMQ_EVENTS, &events, &size) != 0 || events & ZMQ_POLLIN)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void gate_send(Gate *gate, Peer peer, const Message *message) {
+    void *socket = gate->portals[peer >> 32].socket;
+    uint8_t id[ROUTING_ID_BYTES] = {0};
+    uint32_t number = (uint32_t)peer;
+    memcpy(id + 1, &number, sizeof number);
+    g_autoptr(GBytes) body = message_encode(message);
+    if (zmq_send(socket, id, sizeof id, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0) {
+        return;
+    }
+    while (zmq_send(socket, g_bytes_get_data(body, NULL), g_bytes_get_size(body), ZMQ_DONTWAIT) <
+               0 &&
+           errno == EINTR) {
+    }
+}

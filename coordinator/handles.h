@@ -1,0 +1,46 @@
+/* libuv handles on the heap, so that their owner can be freed at once and need not wait for the
+   loop to close them. */
+#pragma once
+
+#include <glib.h>
+#include <uv.h>
+
+static inline void handle_free_closed(uv_handle_t *handle) {
+    g_free(handle);
+}
+
+/* Takes any kind of handle from g_new, or NULL. */
+static inline void handle_free(void *handle) {
+    if (handle) {
+        uv_close(handle, handle_free_closed);
+    }
+}
+
+static inline uv_timer_t *timer_new(uv_loop_t *loop, void *data) {
+    uv_timer_t *timer = g_new0(uv_timer_t, 1);
+    uv_timer_init(loop, timer);
+    timer->data = data;
+    return timer;
+}
+
+static inline uv_timer_t *ticker_new(uv_loop_t *loop, double seconds, uv_timer_cb tick,
+                                     void *data) {
+    uv_timer_t *timer = timer_new(loop, data);
+    uint64_t milliseconds = (uint64_t)(seconds * 1000);
+    uv_timer_start(timer, tick, milliseconds, milliseconds);
+    return timer;
+}
+
+static inline uv_signal_t *signal_watch_new(uv_loop_t *loop, int number, uv_signal_cb caught,
+                                            void *data) {
+    uv_signal_t *watch = g_new0(uv_signal_t, 1);
+    uv_signal_init(loop, watch);
+    watch->data = data;
+    /* A second signal gets the default action, which ends the process. */
+    uv_signal_start_oneshot(watch, caught, number);
+    return watch;
+}
+
+static inline double seconds_now(void) {
+    return 1e-9 * (double)uv_hrtime();
+}

@@ -1,0 +1,150 @@
+#include "coordinator/run.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+Run *run_new(Job *job) {
+    Run *run = g_new0(Run, 1);
+    run->job = job;
+    return run;
+}
+
+void run_free(Run *run) {
+    g_clear_pointer(&run->ledger, ledger_free);
+    plan_free(run->plan);
+    job_free(run->job);
+    g_free(run->error);
+    g_free(run);
+}
+
+static Stage first_stage(const Run *run) {
+    return plan_is_ready(run->plan) ? STAGE_MAIN : STAGE_PILOT;
+}
+
+static Features needs_of(GBytes *code) {
+    if (!code) {
+        return 0;
+    }
+    g_autoptr(Program) program =
+        program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), NULL);
+    return program ? features_needed(program) : 0;
+}
+
+static void open_ledger(Run *run) {
+    const Plan *plan = run->plan;
+    Stage stage = first_stage(run);
+    uint64_t samples = stage == STAGE_PILOT ? plan_pilot_samples(plan) : run->job->samples;
+    g_clear_pointer(&run->ledger, ledger_free);
+    run->ledger = ledger_new(plan_new_tally(plan, stage), USUAL_CHECKPOINTS,
+                             plan_stream_length(plan), samples);
+    run->needs = needs_of(plan_program(plan, stage)) | needs_of(plan_program(plan, STAGE_LATE));
+}
+
+Run *run_restore(const JobRecord *record, GError **error) {
+    Job *job = job_parse(record->text, strlen(record->text), error);
+    if (!job) {
+        return NULL;
+    }
+    g_autoptr(Run) run = run_new(job);
+    run->text_saved = true;
+    if (!record->plan) {
+        return g_steal_pointer(&run);
+    }
+    run->plan =
+        plan_decode(g_bytes_get_data(record->plan, NULL), g_bytes_get_size(record->plan), error);
+    if (!run->plan) {
+        return NULL;
+    }
+    run->plan_saved = true;
+    run->phase = PHASE_MAIN;
+    open_ledger(run);
+    return ledger_restore(run->ledger, record->segments, error) ? g_steal_pointer(&run) : NULL;
+}
+
+bool run_compile(Run *run, Diagnostic *diagnostic) {
+    bool compiled = run->phase == PHASE_UNCOMPILED
+                        ? (run->plan = plan_compile(run->job, diagnostic)) != NULL
+                        : plan_take_pilot(run->plan, ledger_total(run->ledger), diagnostic);
+    if (compiled) {
+        open_ledger(run);
+    }
+    return compiled;
+}
+
+void run_next_phase(Run *run) {
+    run->phase = plan_is_ready(run->plan) ? PHASE_MAIN : PHASE_PILOT;
+}
+
+TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
+    TaskSpec spec = {
+        .job = summary->id,
+        .priority = run->job->priority,
+        .seed = run->job->seed,
+        .ledger = run->ledger,
+        .needs = run->needs,
+        .program = plan_program(run->plan, first_stage(run)),
+        .local_only = run->phase == PHASE_PILOT,
+    };
+    if (run->phase == PHASE_MAIN) {
+        spec.late_program = plan_program(run->plan, STAGE_LATE);
+        spec.late_sample = LATE_SAMPLE;
+        spec.time_spent = summary->seconds;
+    }
+    return spec;
+}
+
+uint64_t run_samples_counted(const Run *run) {
+    return run->phase == PHASE_MAIN ? ledger_samples_counted(run->ledger) : 0;
+}
+
+bool run_replace_job(Run *run, Job *job, GError **error) {
+    if (run->phase == PHASE_MAIN) {
+        uint64_t least = MAX(ledger_least_budget(run->ledger), run_samples_counted(run));
+        if (job->samples < least) {
+            return error_set(error, ERROR_BAD_INPUT,
+                             "the job has already got as far as sample %" PRIu64
+                             ", so its budget cannot be %" PRIu64,
+                             least, job->samples);
+        }
+        ledger_set_budget(run->ledger, job->samples);
+    }
+    job_free(run->job);
+    run->job = job;
+    run->text_saved = false;
+    return true;
+}
+
+void run_take_changes(Run *run, JobRecord *record) {
+    record->text = run->text_saved ? NULL : job_text(run->job);
+    run->text_saved = true;
+    if (run->phase == PHASE_MAIN) {
+        record->plan = run->plan_saved ? NULL : plan_encode(run->plan);
+        run->plan_saved = true;
+        record->segments = ledger_take_changes(run->ledger);
+    }
+}
+
+void run_mark_unsaved(Run *run) {
+    run->text_saved = false;
+    run->plan_saved = false;
+    if (run->phase == PHASE_MAIN) {
+        ledger_retake_changes(run->ledger);
+    }
+}
+
+json_t *run_result(const Run *run, const JobSummary *summary) {
+    ResultFacts facts = {
+        .id = summary->id,
+        .state = summary->state,
+        .stopped_by = run->stop,
+        .error = summary->state == JOB_FAILED ? run->error : NULL,
+        .seconds = summary->seconds,
+    };
+    if (run->phase != PHASE_MAIN) {
+        return result_json(run->job, NULL, NULL, &facts);
+    }
+    g_autoptr(GArray) workers = ledger_contributions(run->ledger);
+    facts.workers = (const Contribution *)workers->data;
+    facts.worker_count = workers->len;
+    return result_json(run->job, run->plan, ledger_total(run->ledger), &facts);
+}

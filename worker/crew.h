@@ -1,0 +1,30 @@
+/* The workers of one process, each on a thread of its own with one device and one link. So a
+   device that is slow to start, or that fails, holds up no other. */
+#pragma once
+
+#include "worker/worker.h"
+
+typedef struct Crew Crew;
+
+typedef struct {
+    /* Called from any thread, once for each device. */
+    Link *(*link_new)(const void *context);
+    const void *context;
+    const char *name; /* NULL for this machine's */
+    double idle_exit;
+} CrewSpec;
+
+/* Sets the named device to work, or with NULL the CPU at once and each accelerator as it is found.
+   Fails if the first cannot be opened. */
+Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GError **error);
+
+/* As worker_drain and worker_stop. */
+void crew_drain(Crew *crew);
+void crew_stop(Crew *crew);
+
+/* Waits until every worker has left. Fails if one was turned away. */
+bool crew_wait(Crew *crew, GError **error);
+
+/* Stops them all, and waits. */
+void crew_free(Crew *crew);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Crew, crew_free)
