@@ -12,7 +12,7 @@ add_library(cli
 )
 target_link_libraries(cli PUBLIC proto)
 
-add_executable(ulam EXCLUDE_FROM_ALL
+add_executable(ulam
     check.c
     devices.c
     main.c

@@ -66,7 +66,7 @@ void entry_remove(Entry *entry) {
 void entry_announce(const Entry *entry, NewsKind kind, json_t *result) {
     const Coordinator *coordinator = entry->coordinator;
     if (coordinator->listener) {
-        News news = {.kind = kind, .job = entry->summary.id, .result = result};
+        News news = {kind, entry->summary.id, result, result ? entry->run : NULL};
         coordinator->listener(coordinator->listener_data, &news);
     }
 }

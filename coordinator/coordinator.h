@@ -7,6 +7,7 @@
 
 #include "coordinator/clerk.h"
 #include "coordinator/gate.h"
+#include "coordinator/run.h"
 #include "proto/answer.h"
 
 enum { MOST_UNFINISHED_JOBS = 100000 };
@@ -62,7 +63,9 @@ typedef enum { NEWS_PROGRESS, NEWS_STATE, NEWS_ENDED, NEWS_DELETED } NewsKind;
 typedef struct {
     NewsKind kind;
     int64_t job;
-    json_t *result; /* only with NEWS_ENDED, and borrowed */
+    /* Only with NEWS_ENDED, and borrowed. */
+    json_t *result;
+    const Run *run;
 } News;
 
 typedef void (*Listener)(void *data, const News *news);

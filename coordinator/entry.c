@@ -181,8 +181,8 @@ static void publish_end(Entry *entry, json_t *result) {
     g_info("job %" PRId64 " %s after %" PRIu64 " samples%s%s", entry->summary.id,
            job_state_name(entry->summary.state), entry->summary.samples, error ? ": " : "",
            error ?: "");
-    g_clear_pointer(&entry->run, run_free);
     entry_announce(entry, NEWS_ENDED, result);
+    g_clear_pointer(&entry->run, run_free);
 }
 
 /* The log has the first failure and the recovery, not each try in between. */

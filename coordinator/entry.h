@@ -10,7 +10,6 @@
 #pragma once
 
 #include "coordinator/coordinator.h"
-#include "coordinator/run.h"
 
 typedef enum { REQUEST_ORDER, REQUEST_EXTEND, REQUEST_REVISE } RequestKind;
 
