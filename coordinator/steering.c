@@ -148,9 +148,7 @@ static void extend(Entry *entry, Request *request) {
     const JobSummary *summary = &entry->summary;
     g_autoptr(GError) error = NULL;
     bool lowers = request->samples < summary->budget && summary->budget != MOST_SAMPLES;
-    if (summary->state == JOB_FAILED) {
-        refuse_in_state(entry, "extended");
-    } else if (lowers && !state_has_ended(summary->state)) {
+    if (lowers && !state_has_ended(summary->state)) {
         request_answer(entry, answer_refusal(ANSWER_BAD_INPUT,
                                              "the job's budget is already %" PRIu64
                                              " samples; give the new total",

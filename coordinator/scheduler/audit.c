@@ -12,16 +12,17 @@
 
 #include "coordinator/scheduler/state.h"
 
-enum { PROBE_STREAMS = 4, LEASES_PER_AUDIT = 16 };
+enum { LEASES_PER_AUDIT = 16 };
 
 /* An audit costs a worker at most the first of these. It costs the referee the second if there is
    nobody else to check it, and otherwise at most the third, to break a tie. */
 #define AUDIT_SECONDS 0.02
 #define SOLE_CHECK_SECONDS 0.02
-#define TIE_BREAK_SECONDS 1.0
+#define TIE_BREAK_SECONDS 0.2
 
-/* After this long, an audit that no worker has taken goes to the referee. */
-#define CHECKER_WAIT_SECONDS 1.0
+/* After this long, an audit that no worker has taken, or answered, goes to the referee. */
+#define CHECKER_WAIT_SECONDS 0.15
+#define ANSWER_WAIT_SECONDS 1.0
 
 static Claim claim_new(Identity *worker, GBytes *tally) {
     return (Claim){.worker = identity_ref(worker), .tally = g_bytes_ref(tally)};
@@ -47,6 +48,16 @@ static void audit_free(Scheduler *scheduler, Audit *audit) {
 void audit_abandon(Scheduler *scheduler, Audit *audit) {
     task_reopen(scheduler, audit->task, audit->range, 0);
     audit_free(scheduler, audit);
+}
+
+void audit_set_lease(Scheduler *scheduler, Audit *audit, Lease *lease) {
+    audit->lease = lease;
+    g_queue_unlink(&scheduler->audits, &audit->link);
+    if (lease) {
+        g_queue_push_tail_link(&scheduler->audits, &audit->link);
+    } else {
+        g_queue_push_head_link(&scheduler->audits, &audit->link);
+    }
 }
 
 static void redo_work_of(Scheduler *scheduler, Task *task, uint64_t worker) {
@@ -106,10 +117,6 @@ static void acquit(Scheduler *scheduler, const Identity *worker) {
     scheduler->totals.audits_passed++;
 }
 
-static Range probe_range(const Task *task) {
-    return (Range){0, MIN(PROBE_STREAMS, ledger_streams(task->spec.ledger))};
-}
-
 void probe_grant(Scheduler *scheduler, Task *task, Member *member) {
     if (!task->answer_asked) {
         task->answer_asked = true;
@@ -117,7 +124,7 @@ void probe_grant(Scheduler *scheduler, Task *task, Member *member) {
     }
     standing_of(task, member)->state = STANDING_PROBED;
     lease_grant(scheduler, task, member,
-                (Lease){.range = probe_range(task), .strikes = task->probe_strikes});
+                (Lease){.range = task->probe, .strikes = task->probe_strikes});
 }
 
 void probe_recall_all(Scheduler *scheduler, Task *task) {
@@ -199,7 +206,7 @@ static Audit *audit_open(Scheduler *scheduler, Task *task, Range range, Claim cl
     audit->for_referee = !has_second_worker(scheduler);
     audit->since = scheduler->now;
     audit->link.data = audit;
-    g_queue_push_tail_link(&scheduler->audits, &audit->link);
+    g_queue_push_head_link(&scheduler->audits, &audit->link);
     task->audit_count++;
     return audit;
 }
@@ -243,14 +250,14 @@ static bool may_check(const Scheduler *scheduler, const Audit *audit, Member *me
     }
     const Standing *standing = g_hash_table_lookup(audit->task->standings, member);
     return !audit->for_referee && member->status.identity->id != audit->claim.worker->id &&
-           standing && standing->state == STANDING_PROVEN &&
+           standing && standing->state == STANDING_PROVEN && standing_rate(standing) > 0 &&
            lease_estimate(standing, audit->checked) <= 2 * AUDIT_SECONDS;
 }
 
 static bool offer_unanswered_probe(Scheduler *scheduler) {
     Task *task = g_queue_pop_head(&scheduler->unanswered);
     if (task) {
-        lease_grant(scheduler, task, scheduler->referee, (Lease){.range = probe_range(task)});
+        lease_grant(scheduler, task, scheduler->referee, (Lease){.range = task->probe});
     }
     return task != NULL;
 }
@@ -273,13 +280,29 @@ bool audit_offer(Scheduler *scheduler, Member *member) {
     }
     for (GList *link = scheduler->audits.head; link; link = link->next) {
         Audit *audit = link->data;
-        if (!audit->lease && may_check(scheduler, audit, member)) {
+        if (audit->lease) {
+            break;
+        }
+        if (may_check(scheduler, audit, member)) {
             lease_grant(scheduler, audit->task, member,
                         (Lease){.range = audit->checked, .audit = audit});
             return true;
         }
     }
     return false;
+}
+
+void audit_tick(Scheduler *scheduler) {
+    GList *link = scheduler->audits.head;
+    while (link) {
+        Audit *audit = link->data;
+        link = link->next;
+        if (audit->lease && audit->lease->member != scheduler->referee &&
+            scheduler->now - audit->lease->granted > ANSWER_WAIT_SECONDS) {
+            audit->for_referee = true;
+            lease_revoke(scheduler, audit->lease);
+        }
+    }
 }
 
 void audit_take_check(Scheduler *scheduler, Audit *audit, Member *checker, GBytes *tally) {

@@ -194,7 +194,7 @@ static bool is_worth_a_twin(const Scheduler *scheduler, const Piece *piece,
                             const Standing *standing) {
     double wait = fabs(piece->due - scheduler->now);
     bool sooner = wait > 2 * lease_estimate(standing, piece->range) + SHORTEST_TAIL_SECONDS ||
-                  (!piece->timed && standing_rate(standing) > 0);
+                  (!piece->timed && standing->warm);
     return sooner && g_slist_length(piece->leases) < MOST_TWINS && !is_last_chance(piece->strikes);
 }
 

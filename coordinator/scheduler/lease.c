@@ -12,6 +12,12 @@ static uint64_t first_sample(const Lease *lease) {
     return lease->range.first * ledger_stream_length(lease->task->spec.ledger);
 }
 
+static uint64_t sample_count(const Lease *lease) {
+    const Ledger *ledger = lease->task->spec.ledger;
+    return lease->piece || lease->audit ? ledger_samples_in(ledger, lease->range)
+                                        : range_size(lease->range) * ledger_stream_length(ledger);
+}
+
 static bool is_late_stage(const Lease *lease) {
     const TaskSpec *spec = &lease->task->spec;
     return spec->late_program && first_sample(lease) >= spec->late_sample;
@@ -23,7 +29,7 @@ static Terms terms_of(const Lease *lease) {
         .program = task->hashes[is_late_stage(lease)],
         .seed = task->spec.seed,
         .first_sample = first_sample(lease),
-        .sample_count = ledger_samples_in(task->spec.ledger, lease->range),
+        .sample_count = sample_count(lease),
         .brief = lease->expected <= BRIEF_SECONDS,
         .tests_device = !lease->piece || lease->piece->audited,
     };
@@ -52,7 +58,7 @@ static void attach(Scheduler *scheduler, Lease *lease) {
         lease->piece->timed = lease->timed;
         lease->piece->due = lease->due;
     } else if (lease->audit) {
-        lease->audit->lease = lease;
+        audit_set_lease(scheduler, lease->audit, lease);
     }
 }
 
@@ -70,7 +76,7 @@ void lease_grant(Scheduler *scheduler, Task *task, Member *member, Lease draft) 
     attach(scheduler, lease);
 
     scheduler->totals.leases_granted++;
-    task_charge(scheduler, task, lease->expected);
+    task_charge(scheduler, task, lease->timed ? lease->expected : 0);
     if (!task->started && task->place) {
         task->started = true;
         task->trial_start = scheduler->now;
@@ -97,7 +103,7 @@ static Lease detach(Scheduler *scheduler, Lease *lease) {
     if (lease->piece) {
         lease->piece->leases = g_slist_remove(lease->piece->leases, lease);
     } else if (lease->audit) {
-        lease->audit->lease = NULL;
+        audit_set_lease(scheduler, lease->audit, NULL);
     }
     g_free(lease);
     return ended;
@@ -137,13 +143,15 @@ void lease_revoke(Scheduler *scheduler, Lease *lease) {
     lease_give_up(scheduler, lease);
 }
 
-/* The first timing includes compiling, so it stands only until there is a second. */
-static void take_timing(const Lease *lease, double seconds) {
+/* A device's first timing is mostly of its compiler, and is left out. */
+static void take_timing(const Scheduler *scheduler, const Lease *lease, double seconds) {
     Standing *standing = standing_of(lease->task, lease->member);
-    double kept = ++standing->timings > 2 ? 0.5 : 0;
-    standing_set_rate(lease->task, standing,
-                      kept * standing->streams + (double)range_size(lease->range),
-                      kept * standing->seconds + seconds);
+    if (standing->warm || lease->member == scheduler->referee) {
+        standing_set_rate(lease->task, standing,
+                          standing->streams / 2 + (double)range_size(lease->range),
+                          standing->seconds / 2 + seconds);
+    }
+    standing->warm = true;
 
     WorkerStatus *status = &lease->member->status;
     const Ledger *ledger = lease->task->spec.ledger;
@@ -175,7 +183,7 @@ static void close_piece(Scheduler *scheduler, Task *task, Piece *piece) {
 void lease_take_result(Scheduler *scheduler, Lease *lease, const Message *result) {
     Lease ended = detach(scheduler, lease);
     scheduler->totals.leases_returned++;
-    take_timing(&ended, result->seconds);
+    take_timing(scheduler, &ended, result->seconds);
     note_survival(scheduler, &ended);
     if (ended.piece) {
         bool audited = ended.piece->audited;

@@ -154,7 +154,7 @@ static void strike(Scheduler *scheduler, Lease *lease) {
     uint64_t last = first + ledger_samples_in(task->spec.ledger, lease->range) - 1;
     task_fail(scheduler, task,
               "%d workers in turn crashed while computing samples %" G_GUINT64_FORMAT
-              " to %" G_GUINT64_FORMAT "; the last was %s",
+              " to %" G_GUINT64_FORMAT "; the last was %s. Extending the job tries again.",
               FATAL_STRIKES, first, last, lease->member->status.identity->name);
 }
 

@@ -126,6 +126,7 @@ static Task *task_new(Scheduler *scheduler, const TaskSpec *spec) {
     task->standings = g_hash_table_new_full(NULL, NULL, NULL, standing_free);
     task->deadline = INFINITY;
     task->end = ledger_streams(spec->ledger);
+    task->probe = (Range){0, MIN(PROBE_STREAMS, task->end)};
     g_hash_table_add(scheduler->tasks, task);
     return task;
 }
@@ -217,6 +218,7 @@ void scheduler_tick(Scheduler *scheduler) {
     for (GList *link = timed; link; link = link->next) {
         task_review(scheduler, link->data);
     }
+    audit_tick(scheduler);
     roster_tick(scheduler);
     finish_event(scheduler);
 }

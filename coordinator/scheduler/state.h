@@ -18,7 +18,8 @@
 
 enum {
     FATAL_STRIKES = 3, /* crashes, one after another, that the same streams may cause */
-    MOST_TWINS = 3,    /* leases on one piece */
+    PROBE_STREAMS = 4,
+    MOST_TWINS = 3, /* leases on one piece */
 };
 
 typedef struct {
@@ -43,7 +44,7 @@ typedef struct {
     Member *member;
     StandingState state;
     GBytes *answer;
-    unsigned timings;
+    bool warm;      /* it has returned a lease */
     bool audited;   /* at least once */
     double streams; /* these two decay together; their ratio is its rate */
     double seconds;
@@ -113,6 +114,7 @@ struct Task {
     bool invalid;
     uint64_t invalid_sample;
 
+    Range probe; /* whole streams, wherever the job ends */
     bool answer_asked;
     GBytes *answer; /* the referee's, to the probe */
     unsigned probe_strikes;
@@ -149,9 +151,9 @@ struct Scheduler {
     double turn;           /* virtual time */
     double line_weight;    /* the priorities in both lines, added up */
     GQueue unanswered;     /* tasks whose probe the referee has yet to be granted */
-    GQueue audits;
-    GHashTable *timed;   /* a set: the tasks with a deadline */
-    GHashTable *stirred; /* a set: the tasks that this event may have given work to offer */
+    GQueue audits;         /* those that wait for a checker first */
+    GHashTable *timed;     /* a set: the tasks with a deadline */
+    GHashTable *stirred;   /* a set: the tasks that this event may have given work to offer */
 };
 
 /* scheduler.c */
@@ -206,4 +208,6 @@ void audit_judge(Scheduler *scheduler, Task *task, Member *member, Range range, 
                  GBytes *tally);
 bool audit_offer(Scheduler *scheduler, Member *member);
 void audit_take_check(Scheduler *scheduler, Audit *audit, Member *checker, GBytes *tally);
+void audit_set_lease(Scheduler *scheduler, Audit *audit, Lease *lease);
+void audit_tick(Scheduler *scheduler);
 void audit_abandon(Scheduler *scheduler, Audit *audit);

@@ -1,0 +1,6 @@
+add_library(simulation STATIC simulation.c)
+target_link_libraries(simulation PUBLIC scheduler)
+
+unit_test(histories simulation)
+unit_test(scheduler simulation)
+unit_test(ledger coordinator devices)
