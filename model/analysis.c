@@ -108,7 +108,8 @@ static void visit_value(Analysis *a, Node *node) {
     }
     range = range_intersection(range, facts->built);
     node->range = facts->visited ? range_hull(node->range, range) : range;
-    node->random |= node->op == OP_DRAW || (node->storage && node->storage->random);
+    node->random |=
+        node->op == OP_DRAW || node->op == OP_STREAM || (node->storage && node->storage->random);
     facts->visited = true;
 }
 

@@ -8,11 +8,13 @@ Scalar placeholder_for(Scalar value) {
 }
 
 Storage *local_before_region(Builder *builder, Type type, Scalar initial) {
-    Region *open = builder->current;
-    builder->current = open->parent;
+    Region *inner = builder->current;
+    inner->open = false; /* or a node inside might be shared */
+    builder->current = inner->parent;
     Storage *local = new_local(builder, type, 1);
     build_store(builder, local, index_at(0), build_convert(builder, type, initial));
-    builder->current = open;
+    builder->current = inner;
+    inner->open = true;
     return local;
 }
 
@@ -135,6 +137,13 @@ static Merge note_outcome(const Elaborator *e, Fork *fork, uint32_t i, unsigned 
     merged->certainty = MIN(merged->certainty, certainty);
     fork->shaped[i] |= is_usable;
     if (!is_usable || same_value(now.value, fork->before[i].value)) {
+        return no_merge;
+    }
+    /* An array that either arm may change in place must stay where it is. */
+    Tensor *home = fork->before[i].value.tensor;
+    if (home && home->owner == variable_at(e, slot) && !home->items &&
+        same_shape(home->shape, shape_of(now.value))) {
+        copy_into(e->builder, home, now.value);
         return no_merge;
     }
     return fits ? (Merge){now.value, merged->value} : (Merge){.value = now.value};

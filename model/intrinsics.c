@@ -147,6 +147,11 @@ static Value standard_draw(Elaborator *e, Arguments arguments) {
     return scalar_value(build_draw(e->builder, arguments.variant, draw_range(arguments.variant)));
 }
 
+/* In the form, OP_STREAM stands for the number of the sample. */
+static Value sample_number(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+    return scalar_value(build_source(e->builder, OP_STREAM));
+}
+
 static Value is_stratified(Elaborator *e G_GNUC_UNUSED, Arguments arguments G_GNUC_UNUSED) {
     return scalar_value(boolean(false));
 }
@@ -200,6 +205,7 @@ static const Intrinsic intrinsics[] = {
     {"fine_uniform", FOR_PRELUDE, 0, 0, DRAW_FINE_UNIFORM, .call = standard_draw},
     {"standard_normal", FOR_PRELUDE, 0, 0, DRAW_NORMAL, .call = standard_draw},
     {"standard_exponential", FOR_PRELUDE, 0, 0, DRAW_EXPONENTIAL, .call = standard_draw},
+    {"sample_number", FOR_PRELUDE, 0, 0, .call = sample_number},
     {"is_stratified", FOR_PRELUDE, 0, 0, .call = is_stratified},
 };
 

@@ -118,6 +118,13 @@ static void lower_loop(Lowering *l, const Node *loop) {
     }
 }
 
+static Scalar sample_number(Lowering *l) {
+    Builder *builder = l->builder;
+    Scalar length = constant_bits(TYPE_I64, l->stream_length);
+    Scalar first = build_binary(builder, OP_MUL, build_source(builder, OP_STREAM), length);
+    return build_binary(builder, OP_ADD, first, build_convert(builder, TYPE_I64, l->sample));
+}
+
 static Scalar lower_value(Lowering *l, const Node *node, const Scalar *operands) {
     switch (node->op) {
     case OP_TABLE:
@@ -125,6 +132,8 @@ static Scalar lower_value(Lowering *l, const Node *node, const Scalar *operands)
         return build_load(l->builder, node->storage, operands[0]);
     case OP_DRAW:
         return draw_next(&l->draws, node->immediate);
+    case OP_STREAM:
+        return sample_number(l);
     case OP_CALL: {
         Mapping call = maths_mapping((int)node->immediate);
         return call.apply(l->e, operands, call.variant);
@@ -182,6 +191,7 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
     const Region *sample = lowering->form->builder->root;
     Survey survey = survey_of(sample);
     uint32_t stride = turns_at_a_time(lowering, &survey, stream_length);
+    lowering->stream_length = stream_length;
     Scalar length = build_source(builder, OP_LENGTH);
     Scalar pass = begin_loop(builder, stream_length / stride);
     for (uint32_t offset = 0; offset < stride; offset++) {

@@ -8,6 +8,7 @@ typedef struct {
     Elaborator *e;
     Builder *builder;
     Draws draws;
+    uint32_t stream_length;
     Scalar *values;   /* by node of the form */
     Scalar sample;    /* i32: its number within the stream */
     Storage *invalid; /* whether it has failed a check */

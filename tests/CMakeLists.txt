@@ -14,6 +14,7 @@ function(unit_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(model)
 add_subdirectory(tally)
 add_subdirectory(proto)
 add_subdirectory(cli)

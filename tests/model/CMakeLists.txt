@@ -1,0 +1,10 @@
+add_library(model_testing STATIC random_model.c samples.c)
+target_link_libraries(model_testing PUBLIC devices PkgConfig::cmocka)
+
+unit_test(draws model_testing)
+unit_test(faults model_testing)
+unit_test(folding model_testing)
+unit_test(generator model_testing)
+unit_test(language model_testing)
+unit_test(lowering model_testing)
+unit_test(program model_testing)
