@@ -4,16 +4,26 @@ add_library(model STATIC
     builder.c
     call.c
     context.c
+    copula.c
+    correlate.c
     diagnostic.c
     draw_statement.c
     draws.c
     elaborator.c
     expression.c
+    fit/chebyshev.c
+    fit/cholesky.c
+    fit/least_squares.c
+    fit/marginal.c
+    fit/quantiles.c
+    fit/score_fit.c
+    fitted.c
     flatten.c
     form.c
     index.c
     interpreter.c
     intrinsics.c
+    law.c
     lexer.c
     loop.c
     lower.c
@@ -27,6 +37,7 @@ add_library(model STATIC
     program.c
     range.c
     replay.c
+    routine.c
     simplify.c
     source.c
     span.c

@@ -76,6 +76,7 @@ struct Function {
     GHashTable *slots;        /* from name to slot */
     ExprList defaults;        /* one for each parameter, NULL where it has none */
     Block body;
+    bool takes_vector;     /* a distribution whose parameter is written `name[]` */
     const Function *rival; /* another distribution of the same name */
 };
 

@@ -6,15 +6,24 @@
 #include "model/intrinsics.h"
 #include "model/maths.h"
 #include "model/prelude.h"
+#include "model/routine.h"
 
 static const char *parameter_at(const Function *function, uint32_t position) {
     return function->names.items[FIRST_NAMED_SLOT + position];
 }
 
+/* A distribution's last two parameters may be `lower` and `upper`, which go only by name. */
+static uint32_t positional_count(const Function *function) {
+    bool can_be_cut =
+        function->kind == FUNCTION_DISTRIBUTION &&
+        slot_named(function, "lower") == FIRST_NAMED_SLOT + function->defaults.count - 2;
+    return function->defaults.count - (can_be_cut ? 2 : 0);
+}
+
 const char *signature_of(Elaborator *e, const Function *function, const char *mark) {
     GString *text = g_string_new(function->name);
     g_string_append_c(text, '(');
-    for (uint32_t i = 0; i < function->defaults.count; i++) {
+    for (uint32_t i = 0; i < positional_count(function); i++) {
         g_string_append_printf(text, "%s%s%s", i ? ", " : "", parameter_at(function, i), mark);
     }
     g_string_append_c(text, ')');
@@ -44,7 +53,7 @@ static const char *place_argument(Elaborator *e, const Function *function, ExprL
         }
     } else if (which > 0 && arguments.items[which - 1]->label) {
         return "this argument follows a named one, so it needs a name too";
-    } else if (position >= count) {
+    } else if (position >= positional_count(function)) {
         return format_text(e->context, "this is one argument too many for `%s`",
                            signature_of(e, function, ""));
     }
@@ -197,6 +206,9 @@ void reject_unknown_call(Elaborator *e, const char *name, bool is_drawn) {
         REJECT(e, "`%s` is a distribution; draw from it on a line of its own, as `x ~ %s(...)`",
                name, name);
     }
+    if (strcmp(name, "correlate") == 0) {
+        REJECT(e, "`correlate` gives no value; write it on a line of its own");
+    }
     uint32_t slot = slot_named(e->frame->function, name);
     if (slot && variable_at(e, slot)->certainty != VARIABLE_UNSET) {
         REJECT(e, "`%s` is not a function; index it with `[...]`, or multiply with `*`", name);
@@ -212,7 +224,8 @@ void reject_unknown_call(Elaborator *e, const char *name, bool is_drawn) {
 Value evaluate_call(Elaborator *e, const Expr *call) {
     const Function *function = function_named(e, call->text);
     if (!function) {
-        return run_intrinsic(e, call);
+        bool is_aside = e->frame->low_level && strcmp(call->text, "precomputed") == 0;
+        return is_aside ? evaluate_precomputed(e, call) : run_intrinsic(e, call);
     }
     const char *why_not = NULL;
     Place where = call->place;

@@ -1,12 +1,7 @@
 /* `x ~ distribution(...)`: picks the distribution by its arguments' names, and draws each element.
  */
-#include "model/elaborator.h"
+#include "model/law.h"
 #include "model/prelude.h"
-
-typedef struct {
-    const Function *distribution;
-    const Value *arguments;
-} Law;
 
 static const Function *distributions_named(Elaborator *e, const char *name) {
     const Function *own = e->model ? g_hash_table_lookup(e->model->distributions, name) : NULL;
@@ -49,36 +44,11 @@ static Law law_of(Elaborator *e, const Expr *call) {
     }
     Law law = {chosen, evaluate_arguments(e, chosen, arguments)};
     note_place(e, call->place);
+    if (chosen->takes_vector && shape_of(law.arguments[0]).rank != 1) {
+        REJECT(e, "`%s` takes a vector, but this is %s", signature_of(e, chosen, ""),
+               describe_shape(e->context, shape_of(law.arguments[0])));
+    }
     return law;
-}
-
-static Scalar draw_at(Elaborator *e, Law law, Scalar position) {
-    uint32_t count = law.distribution->defaults.count;
-    Value *arguments = NEW(e->context, Value, count);
-    for (uint32_t i = 0; i < count; i++) {
-        Scalar element = element_of(e->builder, law.arguments[i], position);
-        arguments[i] = scalar_value(as_number(e->builder, element));
-    }
-    return single_number(e, run_function(e, law.distribution, arguments), "a draw");
-}
-
-/* Arguments that are arrays give each element its own. */
-static Value draw_shaped(Elaborator *e, Law law, const Shape *wanted) {
-    Shape shape = common_shape(e, law.arguments, law.distribution->defaults.count);
-    if (wanted && shape.rank > 0 && !same_shape(shape, *wanted)) {
-        REJECT(e, "this draws %s, but an argument is %s", describe_shape(e->context, *wanted),
-               describe_shape(e->context, shape));
-    }
-    shape = wanted ? *wanted : shape;
-    if (shape.rank == 0) {
-        return scalar_value(draw_at(e, law, index_at(0)));
-    }
-    Each each = each_of(e->builder, size_of(shape));
-    Tensor *drawn = tensor_new(e->context, shape, each.unrolled);
-    while (each_next(&each)) {
-        put_element(e->builder, drawn, each.index, draw_at(e, law, each.index));
-    }
-    return tensor_value(drawn);
 }
 
 static bool is_set_by(const Stmt *loop, uint32_t slot) {
@@ -128,27 +98,45 @@ static bool picks_a_part(Elaborator *e, const Stmt *stmt, const Value *indices) 
     return !is_its_size;
 }
 
+/* Tests of the prelude may end a draw with `score=z`. Takes that argument off the call. */
+static Value take_score(Elaborator *e, Expr *call) {
+    const Expr *last = call->operands.count ? call->operands.items[call->operands.count - 1] : call;
+    if (!e->frame->low_level || g_strcmp0(last->label, "score") != 0) {
+        return (Value){0};
+    }
+    call->operands.count--;
+    return evaluate_expression(e, last);
+}
+
+static void draw_whole(Elaborator *e, const Stmt *stmt, const Value *sizes, Law law, Value scores) {
+    uint32_t count = stmt->indices.count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (varies_with_loop(e, stmt->indices.items[i])) {
+            const char *name = name_at(e, stmt->slot);
+            REJECT(e, "to draw `%s` element by element, start it with `%s = zeros(n)`", name, name);
+        }
+    }
+    Shape shape = count > 0 ? shape_with_sizes(e, sizes, count) : (Shape){0};
+    Origin *origin = NEW(e->context, Origin, 1);
+    *origin = (Origin){law, stmt->slot, .place = stmt->value->place, .region = e->builder->current,
+                       .loop = e->frame->loops};
+    draw_variable(e, origin, count > 0 ? &shape : NULL, scores);
+}
+
 void run_draw(Elaborator *e, const Stmt *stmt) {
     uint32_t count = stmt->indices.count;
     const Value *indices = evaluate_all(e, stmt->indices.items, count);
-    Law law = law_of(e, stmt->value);
+    Expr call = *stmt->value;
+    Value scores = take_score(e, &call);
+    Law law = law_of(e, &call);
     note_place(e, stmt->place);
     if (count > 0 && picks_a_part(e, stmt, indices)) {
         Selection part = select_part(e, value_of_name(e, stmt->slot), indices, count);
         note_place(e, stmt->value->place);
-        write_part(e, stmt->slot, part, draw_shaped(e, law, &part.shape));
+        write_part(e, stmt->slot, part, draw_shaped(e, law, &part.shape, scores));
         variable_at(e, stmt->slot)->drawn_in_parts = true;
     } else {
-        for (uint32_t i = 0; i < count; i++) {
-            if (varies_with_loop(e, stmt->indices.items[i])) {
-                const char *name = name_at(e, stmt->slot);
-                REJECT(e, "to draw `%s` element by element, start it with `%s = zeros(n)`", name,
-                       name);
-            }
-        }
-        Shape shape = count > 0 ? shape_with_sizes(e, indices, count) : (Shape){0};
-        note_place(e, stmt->value->place);
-        assign(e, stmt->slot, draw_shaped(e, law, count > 0 ? &shape : NULL));
+        draw_whole(e, stmt, indices, law, scores);
     }
     if (e->frame == e->model_frame) {
         e->was_drawn[stmt->slot] = true;

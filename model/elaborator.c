@@ -42,9 +42,21 @@ Elaborator *elaborator_new(Builder *builder) {
     e->context = builder->context;
     e->builder = builder;
     e->too_long = new_map(e->context, NULL, NULL);
+    e->memos = new_map(e->context, g_bytes_hash, g_bytes_equal);
     e->enclosing_turns = 1;
     e->prelude_frame = NEW(e->context, Frame, 1);
     enter_frame(e, e->prelude_frame, &prelude()->main, true);
+    return e;
+}
+
+Elaborator *elaborator_aside(const Elaborator *outer, Builder *builder) {
+    Elaborator *e = elaborator_new(builder);
+    e->arithmetic = outer->arithmetic;
+    e->memos = outer->memos;
+    e->steps = MOST_FOLDING_STEPS;
+    /* Faults are still reported at the user's text. */
+    e->model_frame = outer->model_frame;
+    e->place = outer->place;
     return e;
 }
 

@@ -16,10 +16,13 @@ typedef enum {
     VARIABLE_SET,
 } Certainty;
 
+typedef struct Origin Origin;
+
 struct Variable {
     Value value;
     Certainty certainty;
     bool drawn_in_parts; /* by `x[i] ~`, since it was last set whole */
+    Origin *origin;      /* if it was drawn whole; see law.h */
 };
 
 typedef struct RolledLoop RolledLoop;
@@ -52,6 +55,7 @@ typedef struct {
     Frame *model_frame;
     bool *was_read; /* by slot of the model's frame */
     bool *was_drawn;
+    Arithmetic arithmetic;
     Frame *prelude_frame;
     Frame *frame;
     Place place; /* the user's text being run, even while inside the prelude */
@@ -68,11 +72,17 @@ typedef struct {
     GHashTable *too_long;   /* from such a loop to the frame in which the trial failed */
     Storage *turns_left;    /* of the loop budget */
     double enclosing_turns; /* how often the code being built can run in one sample */
+
+    Value score;       /* that `correlate` gives to the distribution being run, if any */
+    GHashTable *memos; /* see routine.h */
 } Elaborator;
 
 /* elaborator.c */
 
 Elaborator *elaborator_new(Builder *builder);
+
+/* For a routine of the outer one's model. It leaves long loops to the interpreter. */
+Elaborator *elaborator_aside(const Elaborator *outer, Builder *builder);
 
 /* The frame starts with no variable set. Only one at each depth is alive at a time. */
 void enter_frame(Elaborator *e, Frame *frame, const Function *function, bool in_prelude);
@@ -80,6 +90,10 @@ void enter_frame(Elaborator *e, Frame *frame, const Function *function, bool in_
 /* Bounds the recursion and the work, and notes the place. Undo it with `e->depth--`. */
 void descend(Elaborator *e, Place place);
 void note_place(Elaborator *e, Place place);
+
+/* The prelude's loops and arrays up to this long are folded however little time is left, so that
+   a maths function of a constant is always a constant. */
+enum { ALWAYS_FOLDED = 64 };
 
 /* Whether there is time left to compute so many more steps at compile time. */
 bool can_afford(const Elaborator *e, uint64_t steps);
@@ -191,6 +205,13 @@ bool leave_loop_here(Elaborator *e);
 
 void run_block(Elaborator *e, Block block);
 void run_draw(Elaborator *e, const Stmt *stmt);
+
+/* correlate.c */
+
+bool is_correlation(const Elaborator *e, const Stmt *stmt);
+
+/* Runs the `correlate` statements at the block's start as one. Returns how many there were. */
+uint32_t run_correlations(Elaborator *e, Block block);
 
 /* call.c */
 

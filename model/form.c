@@ -179,6 +179,7 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     form->builder->merges_roundings = spec->arithmetic == ARITHMETIC_MIXED;
     Elaborator *e = elaborator_new(form->builder);
     e->form = form;
+    e->arithmetic = spec->arithmetic;
     run_model(e, module, spec);
     if (form->declared.count == 0) {
         fault(context, (Place){0}, "the model has no output; add a line such as `output y = ...`");

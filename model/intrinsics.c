@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/draws.h"
+#include "model/fitted.h"
 
 /* Longer arrays of zeros start in memory, so a loop that fills one is never folded. */
 enum { MOST_LISTED_ZEROS = 1 << 14, ANY_NUMBER = INT32_MAX };
@@ -68,6 +69,7 @@ static Value zeros(Elaborator *e, Arguments arguments) {
     Shape shape = shape_with_sizes(e, arguments.values, arguments.count);
     Each each = each_of(e->builder, size_of(shape));
     each.unrolled |= each.count <= MOST_LISTED_ZEROS && can_afford(e, each.count);
+    each.unrolled |= e->frame->in_prelude && each.count <= ALWAYS_FOLDED;
     e->steps += each.unrolled ? each.count / 4 : 0;
     Tensor *array = tensor_new(e->context, shape, each.unrolled);
     while (each_next(&each)) {
@@ -156,6 +158,18 @@ static Value is_stratified(Elaborator *e G_GNUC_UNUSED, Arguments arguments G_GN
     return scalar_value(boolean(false));
 }
 
+static Value has_score(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+    return scalar_value(boolean(has_value(e->score)));
+}
+
+static Value given_score(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+    return e->score;
+}
+
+static Value fitted(Elaborator *e, Arguments arguments) {
+    return fitted_part(e, arguments.values[0], arguments.variant);
+}
+
 typedef enum { FOR_PRELUDE, FOR_MODELS } Audience;
 
 /* Either `apply` works element by element on `fewest` arguments, or `call` takes them whole. */
@@ -206,6 +220,11 @@ static const Intrinsic intrinsics[] = {
     {"standard_normal", FOR_PRELUDE, 0, 0, DRAW_NORMAL, .call = standard_draw},
     {"standard_exponential", FOR_PRELUDE, 0, 0, DRAW_EXPONENTIAL, .call = standard_draw},
     {"sample_number", FOR_PRELUDE, 0, 0, .call = sample_number},
+    {"has_score", FOR_PRELUDE, 0, 0, .call = has_score},
+    {"given_score", FOR_PRELUDE, 0, 0, .call = given_score},
+    {"fitted_centre_of_value", FOR_PRELUDE, 1, 1, FIT_CENTRE_OF_VALUE, .call = fitted},
+    {"fitted_centre_of_offset", FOR_PRELUDE, 1, 1, FIT_CENTRE_OF_OFFSET, .call = fitted},
+    {"fitted_pieces", FOR_PRELUDE, 1, 1, FIT_PIECES, .call = fitted},
     {"is_stratified", FOR_PRELUDE, 0, 0, .call = is_stratified},
 };
 

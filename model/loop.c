@@ -8,7 +8,6 @@
 enum {
     MOST_UNROLLED_COST = 96,
     MOST_UNROLLED_TURNS = 10000,
-    FEW_TURNS = 64, /* the prelude's loops up to this long always get their trial */
     LEAVING_JUMPS = 1 << SLOT_BROKE | 1 << SLOT_RETURNED,
 };
 
@@ -69,7 +68,7 @@ static void end_unrolled_turn(Elaborator *e, SlotList slots, const Variable *bef
 
 static bool run_unrolled(Elaborator *e, const Loop *loop, const Variable *before) {
     uint64_t most_cost = e->builder->cost + MOST_UNROLLED_COST;
-    bool is_exempt = e->frame->in_prelude && number_of(loop->count) <= FEW_TURNS;
+    bool is_exempt = e->frame->in_prelude && number_of(loop->count) <= ALWAYS_FOLDED;
     uint32_t most_turns =
         e->frame->in_prelude ? MOST_UNROLLED_TURNS : MIN(MOST_UNROLLED_TURNS, turn_limit(e));
     for (uint32_t turn = 0;; turn++) {

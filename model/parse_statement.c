@@ -264,6 +264,10 @@ static void parse_parameters(Parser *parser, Function *function) {
         if (slot_for(parser, name->text) != FIRST_NAMED_SLOT + function->defaults.count) {
             fault(parser->context, name->place, "`%s` is already a parameter", name->text);
         }
+        if (function->kind == FUNCTION_DISTRIBUTION && accept_token(parser, TOKEN_OPEN_BRACKET)) {
+            expect_token(parser, TOKEN_CLOSE_BRACKET, "`]`");
+            function->takes_vector = true;
+        }
         /* A default is read in the model's scope, not the function's. */
         parser->function = &parser->module->main;
         APPEND(parser->context, function->defaults,

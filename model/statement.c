@@ -109,7 +109,11 @@ void run_block(Elaborator *e, Block block) {
     for (uint32_t i = 0; i < block.count && !finished; i++) {
         const Stmt *stmt = block.items[i];
         descend(e, stmt->place);
-        runners[stmt->kind](e, stmt);
+        if (is_correlation(e, stmt)) {
+            i += run_correlations(e, (Block){block.items + i, block.count - i}) - 1;
+        } else {
+            runners[stmt->kind](e, stmt);
+        }
         Block rest = {block.items + i + 1, block.count - i - 1};
         finished = stmt->jumps && follow_jumps(e, stmt->jumps, rest);
         e->depth--;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "model/elaborator.h"
+#include "model/law.h"
 
 Variable *variable_at(const Elaborator *e, uint32_t slot) {
     return &e->frame->variables[slot];
@@ -49,6 +49,9 @@ static bool read_from(Elaborator *e, const Frame *frame, uint32_t slot, Value *v
     }
     if (e->model && frame->function == &e->model->main) {
         e->was_read[slot] = true;
+    }
+    if (variable->origin && !variable->origin->first_read.source) {
+        variable->origin->first_read = e->place;
     }
     *value = variable->value;
     return true;

@@ -1,0 +1,238 @@
+#include "model/copula.h"
+
+#include <math.h>
+
+#include "model/fit/cholesky.h"
+#include "model/fit/marginal.h"
+#include "model/routine.h"
+
+/* A factor with more entries than this is applied by a loop. */
+enum { MOST_WRITTEN_PRODUCTS = 2500 };
+
+const char *member_name(Elaborator *e, Member member) {
+    const char *name = name_at(e, member.origin->slot);
+    Shape shape = shape_of(member.origin->value);
+    if (shape.rank == 2) {
+        return format_text(e->context, "%s[%u, %u]", name, member.position / shape.columns + 1,
+                           member.position % shape.columns + 1);
+    }
+    return shape.rank ? format_text(e->context, "%s[%u]", name, member.position + 1) : name;
+}
+
+static Value value_of_score(Elaborator *e, Value score, const void *law) {
+    return draw_shaped(e, *(const Law *)law, NULL, score);
+}
+
+static Value the_score(Elaborator *e G_GNUC_UNUSED, Value score, const void *law G_GNUC_UNUSED) {
+    return score;
+}
+
+static bool is_normal(Law law) {
+    const Value *bounds = law.arguments + 2;
+    return g_str_equal(law.distribution->name, "normal") &&
+           is_number(bounds[0].scalar, -INFINITY) && is_number(bounds[1].scalar, INFINITY);
+}
+
+static Marginal *expand(Elaborator *e, RoutineBody value, const Law *law, bool by_rank) {
+    MarginalSpec spec = {curve_of(e, value, law), curve_named(e, "exp"),
+                         curve_named(e, "normal_cdf"), by_rank};
+    Marginal *marginal = marginal_new(&spec);
+    return marginal ? adopt(e->context, marginal, (GDestroyNotify)marginal_free) : NULL;
+}
+
+/* Of a normal draw, or the ranks of any draw that has no ties. */
+static const Marginal *standard_marginal(Elaborator *e, bool by_rank) {
+    void **memo = memo_for(e, by_rank ? "ranks" : "normal", NULL, 0);
+    if (!*memo) {
+        *memo = by_rank ? expand(e, the_score, NULL, true)
+                        : adopt(e->context, marginal_of_normal(), (GDestroyNotify)marginal_free);
+    }
+    return *memo;
+}
+
+static const Marginal *marginal_of(Elaborator *e, Member member, bool by_rank) {
+    Law law = law_at(e, member.origin->law, index_at(member.position));
+    uint32_t count = law.distribution->defaults.count;
+    bool is_fixed = are_known(law.arguments, count);
+    if (is_normal(law) || draws_path(law) || (by_rank && !is_fixed)) {
+        return standard_marginal(e, by_rank);
+    }
+    if (!is_fixed) {
+        REJECT(e, "the arguments of `%s` vary, so its correlation can be set only with `rank=`",
+               member_name(e, member));
+    }
+    void **memo = memo_for(e, (const char *)law.distribution + by_rank, law.arguments, count);
+    *memo = *memo ?: expand(e, value_of_score, &law, by_rank);
+    if (!*memo) {
+        REJECT(e, "the tails of `%s` are too heavy for a Pearson correlation; use `rank=`",
+               member_name(e, member));
+    }
+    return *memo;
+}
+
+/* The scores of a path are those of its bridge, so only like paths line up. */
+static void check_paths(Elaborator *e, const Link *link) {
+    Law a = link->a.origin->law;
+    Law b = link->b.origin->law;
+    if (!draws_path(a) && !draws_path(b)) {
+        return;
+    }
+    bool line_up = draws_path(a) && draws_path(b) && link->a.position == link->b.position &&
+                   is_known(a.arguments[0]) && is_known(b.arguments[0]) &&
+                   memo_for(e, "times", a.arguments, 1) == memo_for(e, "times", b.arguments, 1);
+    if (!line_up) {
+        REJECT(e, "a `brownian` path can be correlated only with another at the same constant "
+                  "times, as in `correlate(v, w, 0.5)`");
+    }
+}
+
+/* The correlations of a copula, as they were asked for and as the scores need them. */
+typedef struct {
+    const Copula *copula;
+    uint32_t size;
+    double *asked; /* NaN where none is yet */
+    double *of_scores;
+    const Marginal **marginals; /* two for each member: of its values, and of its ranks */
+    struct {
+        const Marginal *a;
+        const Marginal *b;
+        double asked;
+        double of_scores;
+    } latest;
+} Matrices;
+
+static uint32_t row_of(const Copula *copula, Member member) {
+    uint32_t row = member.position;
+    for (Origin **origin = copula->variables.items; *origin != member.origin; origin++) {
+        row += size_of(shape_of((*origin)->value));
+    }
+    return row;
+}
+
+static const Marginal *marginal_in(Elaborator *e, Matrices *m, Member member, bool by_rank) {
+    const Marginal **marginal = &m->marginals[2 * row_of(m->copula, member) + by_rank];
+    *marginal = *marginal ?: marginal_of(e, member, by_rank);
+    return *marginal;
+}
+
+static double matched_correlation(Elaborator *e, Matrices *m, const Link *link) {
+    const Marginal *a = marginal_in(e, m, link->a, link->by_rank);
+    const Marginal *b = marginal_in(e, m, link->b, link->by_rank);
+    double asked = link->correlation;
+    if (a != m->latest.a || b != m->latest.b || asked != m->latest.asked) {
+        m->latest = (__typeof__(m->latest)){a, b, asked, score_correlation(a, b, asked)};
+    }
+    if (isnan(m->latest.of_scores)) {
+        REJECT(e,
+               "`%s` and `%s` cannot have a %scorrelation of %g: their distributions allow from "
+               "%.4g to %.4g",
+               member_name(e, link->a), member_name(e, link->b), link->by_rank ? "rank " : "",
+               asked, correlation_limit(a, b, -1), correlation_limit(a, b, 1));
+    }
+    return m->latest.of_scores;
+}
+
+static void enter_link(Elaborator *e, Matrices *m, const Link *link) {
+    note_place(e, link->place);
+    size_t i = row_of(m->copula, link->a);
+    size_t j = row_of(m->copula, link->b);
+    if (i == j) {
+        REJECT(e, "`%s` cannot be correlated with itself", member_name(e, link->a));
+    }
+    size_t entry = MAX(i, j) * m->size + MIN(i, j);
+    if (!isnan(m->asked[entry])) {
+        REJECT(e, "the correlation of `%s` and `%s` is given twice", member_name(e, link->a),
+               member_name(e, link->b));
+    }
+    check_paths(e, link);
+    m->asked[entry] = link->correlation;
+    m->of_scores[entry] = link->correlation == 0 ? 0 : matched_correlation(e, m, link);
+}
+
+/* Only the lower triangles are filled. */
+static Matrices matrices_of(Elaborator *e, const Copula *copula, uint32_t size) {
+    size_t entries = (size_t)size * size;
+    Matrices m = {copula, size, NEW(e->context, double, entries), NEW(e->context, double, entries),
+                  .marginals = NEW(e->context, const Marginal *, 2 * (size_t)size)};
+    for (size_t i = 0; i < entries; i++) {
+        m.asked[i] = NAN;
+    }
+    for (uint32_t i = 0; i < copula->links.count; i++) {
+        enter_link(e, &m, &copula->links.items[i]);
+    }
+    for (size_t i = 0; i < entries; i++) {
+        m.asked[i] = isnan(m.asked[i]) ? 0 : m.asked[i];
+    }
+    for (size_t i = 0; i < entries; i += size + 1) {
+        m.asked[i] = m.of_scores[i] = 1;
+    }
+    return m;
+}
+
+static const double *factor_of(Elaborator *e, const Matrices *m) {
+    double *factor = NEW(e->context, double, (size_t)m->size * m->size);
+    if (cholesky(m->of_scores, m->size, factor)) {
+        return factor;
+    }
+    if (cholesky(m->asked, m->size, factor)) {
+        REJECT(e,
+               "these correlations are impossible for a Gaussian copula on these distributions: "
+               "the matrix that it would need has the eigenvalue %.3g",
+               smallest_eigenvalue(m->of_scores, m->size));
+    }
+    bool has_gaps = m->copula->links.count < m->size * (m->size - 1) / 2;
+    REJECT(e, "this correlation matrix is impossible: its smallest eigenvalue is %.4g%s",
+           smallest_eigenvalue(m->asked, m->size),
+           has_gaps ? "; a pair that no `correlate` names has correlation 0" : "");
+}
+
+static Value correlated_scores(Elaborator *e, const double *factor, uint32_t size) {
+    Builder *builder = e->builder;
+    size_t products = 0;
+    for (size_t i = 0; i < (size_t)size * size; i++) {
+        products += factor[i] != 0;
+    }
+    if (products > MOST_WRITTEN_PRODUCTS) {
+        return CALL_PRELUDE(e, "correlated_normals",
+                            constant_array(e, (Shape){2, size, size}, factor));
+    }
+    Scalar *normals = NEW(e->context, Scalar, size);
+    Tensor *scores = tensor_new(e->context, vector_shape(size), true);
+    for (size_t i = 0; i < size; i++) {
+        normals[i] = call_prelude(e, "fresh_normal", NULL, 0).scalar;
+        scores->items[i] = real(0);
+        for (size_t j = 0; j <= i; j++) {
+            scores->items[i] =
+                build_fma(builder, normals[j], real(factor[i * size + j]), scores->items[i]);
+        }
+    }
+    return tensor_value(scores);
+}
+
+void draw_jointly(Elaborator *e, const Copula *copula) {
+    Origin **variables = copula->variables.items;
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < copula->variables.count; i++) {
+        size += size_of(shape_of(variables[i]->value));
+    }
+    if (size > MOST_CORRELATED) {
+        REJECT(e, "these variables hold %u numbers, but `correlate` can join at most %d", size,
+               MOST_CORRELATED);
+    }
+    Matrices matrices = matrices_of(e, copula, size);
+    const double *factor = factor_of(e, &matrices);
+    NodeSpan normals = {.first = e->builder->node_count};
+    Value scores = correlated_scores(e, factor, size);
+    normals.end = e->builder->node_count;
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < copula->variables.count; i++) {
+        Origin *origin = variables[i];
+        Shape shape = shape_of(origin->value);
+        retract_draws(e, origin->nodes);
+        Value own = read_part(e, scores, (Selection){index_at(first), shape});
+        draw_variable(e, origin, &shape, own);
+        origin->nodes = normals;
+        origin->copula = copula;
+        first += size_of(shape);
+    }
+}

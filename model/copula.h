@@ -1,0 +1,32 @@
+/* Variables joined by a Gaussian copula. Joining draws them all again, from correlated normal
+   scores; nothing has used their first draws, which are dropped. */
+#pragma once
+
+#include "model/law.h"
+
+enum { MOST_CORRELATED = 1000 };
+
+/* One number among the variables. */
+typedef struct {
+    Origin *origin;
+    uint32_t position;
+} Member;
+
+typedef struct {
+    Member a;
+    Member b;
+    double correlation;
+    bool by_rank;
+    Place place;
+} Link;
+
+/* Members that no link joins are independent. */
+struct Copula {
+    LIST(Origin *) variables;
+    LIST(Link) links;
+};
+
+/* As `a` or `u[3]`. */
+const char *member_name(Elaborator *e, Member member);
+
+void draw_jointly(Elaborator *e, const Copula *copula);

@@ -1,0 +1,97 @@
+#include "model/law.h"
+
+bool draws_path(Law law) {
+    return g_str_equal(law.distribution->name, "brownian");
+}
+
+Law law_at(Elaborator *e, Law law, Scalar position) {
+    if (law.distribution->takes_vector) {
+        return law;
+    }
+    uint32_t count = law.distribution->defaults.count;
+    Value *arguments = NEW(e->context, Value, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Scalar element = element_of(e->builder, law.arguments[i], position);
+        arguments[i] = scalar_value(as_number(e->builder, element));
+    }
+    return (Law){law.distribution, arguments};
+}
+
+static Value run_law(Elaborator *e, Law law, Value score) {
+    e->score = score;
+    Value drawn = run_function(e, law.distribution, law.arguments);
+    e->score = (Value){0};
+    return drawn;
+}
+
+static Scalar draw_at(Elaborator *e, Law law, Value scores, Scalar position) {
+    Value score = scalar_value(element_of(e->builder, scores, position));
+    return single_number(e, run_law(e, law_at(e, law, position), score), "a draw");
+}
+
+/* Arguments that are arrays give each element its own. */
+static Shape shape_drawn(Elaborator *e, Law law, const Shape *wanted) {
+    bool is_single = law.distribution->takes_vector && !draws_path(law);
+    Shape shape = common_shape(e, law.arguments, is_single ? 0 : law.distribution->defaults.count);
+    if (wanted && shape.rank > 0 && !same_shape(shape, *wanted)) {
+        REJECT(e, "this draws %s, but an argument is %s", describe_shape(e->context, *wanted),
+               describe_shape(e->context, shape));
+    }
+    return wanted ? *wanted : shape;
+}
+
+/* In a loop, such arguments would vary; but only a constant law can be fitted to its scores. */
+static bool has_constant_rows(Law law) {
+    bool has_array = false;
+    for (uint32_t i = 0; i < law.distribution->defaults.count; i++) {
+        has_array |= law.arguments[i].tensor && is_known(law.arguments[i]);
+    }
+    return has_array && !law.distribution->takes_vector;
+}
+
+Value draw_shaped(Elaborator *e, Law law, const Shape *wanted, Value scores) {
+    Shape shape = shape_drawn(e, law, wanted);
+    if (draws_path(law)) {
+        return run_law(e, law, scores);
+    }
+    if (shape.rank == 0) {
+        return scalar_value(draw_at(e, law, scores, index_at(0)));
+    }
+    Each each = each_of(e->builder, size_of(shape));
+    each.unrolled |= has_value(scores) && has_constant_rows(law);
+    Tensor *drawn = tensor_new(e->context, shape, each.unrolled);
+    while (each_next(&each)) {
+        put_element(e->builder, drawn, each.index, draw_at(e, law, scores, each.index));
+    }
+    return tensor_value(drawn);
+}
+
+void draw_variable(Elaborator *e, Origin *origin, const Shape *wanted, Value scores) {
+    note_place(e, origin->place);
+    origin->nodes.first = e->builder->node_count;
+    assign(e, origin->slot, draw_shaped(e, origin->law, wanted, scores));
+    origin->nodes.end = e->builder->node_count;
+    origin->value = variable_at(e, origin->slot)->value;
+    variable_at(e, origin->slot)->origin = origin;
+}
+
+static void retract_in(const Region *region, NodeSpan nodes) {
+    for (uint32_t i = 0; region && i < region->nodes.count; i++) {
+        Node *node = region->nodes.items[i];
+        if (node->id < nodes.first || node->id >= nodes.end) {
+            continue;
+        }
+        if (node->op == OP_DRAW) {
+            node->op = OP_ABS;
+            node->immediate = 0;
+            node->operands[0] = real(0.5);
+        }
+        retract_in(node->body, nodes);
+    }
+}
+
+void retract_draws(Elaborator *e, NodeSpan nodes) {
+    for (const Region *region = e->builder->current; region; region = region->parent) {
+        retract_in(region, nodes);
+    }
+}
