@@ -8,3 +8,13 @@ unit_test(generator model_testing)
 unit_test(language model_testing)
 unit_test(lowering model_testing)
 unit_test(program model_testing)
+
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
+
+add_library(prelude_testing STATIC accuracy.c references.c snippet.c)
+target_link_libraries(prelude_testing PUBLIC model PkgConfig::cmocka PkgConfig::gsl PkgConfig::mpfr)
+
+unit_test(arrays prelude_testing)
+unit_test(copula prelude_testing)
+unit_test(distributions prelude_testing)
+unit_test(maths prelude_testing)
