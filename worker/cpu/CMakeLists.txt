@@ -20,12 +20,14 @@ target_sources(devices PRIVATE
     cpu.c
     emit.c
     emit_arithmetic.c
+    emit_idioms.c
     emit_memory.c
     emit_tally.c
     emit_values.c
     isa.c
     jit.c
-    mapping.c)
+    mapping.c
+    order.c)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
 
 # The shared library links at once but is slow to load, so it serves the tests. A program that

@@ -248,19 +248,20 @@ static Value emit_value(Emitter *e, const Instruction *step) {
 }
 
 static void emit_span(Emitter *e, Span span) {
-    for (uint32_t at = span.first; at < span.end; at++) {
+    for (uint32_t position = span.first; position < span.end; position++) {
+        uint32_t at = e->mapping->order[position];
         const Instruction *step = &e->program->code[at];
-        if (e->mapping->is_huge && at % LONGEST_BLOCK == 0) {
+        if (e->mapping->is_huge && position % LONGEST_BLOCK == 0) {
             fall_into(e, new_block(e)); /* LLVM's time grows faster than a block's length */
         }
         switch (step->op) {
         case OP_IF:
             emit_if(e, at);
-            at = end_of(e->program, at);
+            position = end_of(e->program, at);
             break;
         case OP_LOOP:
             emit_loop(e, at);
-            at = end_of(e->program, at);
+            position = end_of(e->program, at);
             break;
         case OP_STORE:
             emit_store(e, step);
@@ -272,18 +273,25 @@ static void emit_span(Emitter *e, Span span) {
             emit_fail(e, step);
             break;
         default:
-            e->values[at] = emit_value(e, step);
+            if (!emit_idiom(e, at, &e->values[at])) {
+                e->values[at] = emit_value(e, step);
+            }
         }
     }
+}
+
+static void add_attribute(Emitter *e, const char *name, uint64_t value) {
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(e->context, kind, value));
 }
 
 static void declare_function(Emitter *e) {
     LLVMTypeRef frame = pointer_type(e);
     LLVMTypeRef type = LLVMFunctionType(scalar_type(e, TYPE_I32), &frame, 1, false);
     e->function = LLVMAddFunction(e->module, BATCH_FUNCTION_NAME, type);
-    unsigned nounwind = LLVMGetEnumAttributeKindForName("nounwind", strlen("nounwind"));
-    LLVMAddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(e->context, nounwind, 0));
+    add_attribute(e, "nounwind", 0);
+    add_attribute(e, "alignstack", e->isa->vector_bytes); /* or spills would straddle cache lines */
     /* Left alone, LLVM would use only half of an AVX-512 register. */
     g_autofree char *bits = g_strdup_printf("%u", 8 * e->isa->vector_bytes);
     LLVMAddTargetDependentFunctionAttr(e->function, "prefer-vector-width", bits);

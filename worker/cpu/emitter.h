@@ -91,6 +91,11 @@ Value emit_not(Emitter *e, Value mask);
 /* The active lanes in which the condition holds. */
 Value active_where(Emitter *e, Value condition);
 
+/* emit_idioms.c */
+
+/* Returns false if it knows no better way than the plain one. */
+bool emit_idiom(Emitter *e, uint32_t at, Value *result);
+
 /* emit_memory.c */
 
 /* The slot that a LOAD or STORE names, or NULL if its local is in the scratch memory. */

@@ -1,6 +1,7 @@
 #include "worker/cpu/jit.h"
 
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
 
@@ -12,6 +13,10 @@
 static void initialise_llvm(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+    /* LLVM's scheduler would save registers by running the parts one after another. A spill costs
+       less than the stalls of one long chain. */
+    const char *arguments[] = {"ulam", "-enable-misched=false"};
+    LLVMParseCommandLineOptions(G_N_ELEMENTS(arguments), arguments, "");
 }
 
 static bool succeeded(LLVMErrorRef outcome, GError **error) {

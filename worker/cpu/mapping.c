@@ -2,13 +2,14 @@
 
 #include "model/ops.h"
 #include "model/span.h"
+#include "worker/cpu/order.h"
 
 enum {
     MOST_SWEEPS = 16,
     MOST_SLOTS = 512,
     CACHED_SCRATCH_BYTES = 1 << 19,
     MOST_SCRATCH_BYTES = 1 << 24, /* unless one lane needs more */
-    MOST_VECTOR_INSTRUCTIONS = 8000,
+    MOST_VECTOR_INSTRUCTIONS = 1500,
     HUGE_PROGRAM = 25000,
 };
 
@@ -101,7 +102,8 @@ static void find_counts_in_place(Mapping *mapping, const Program *program) {
     }
 }
 
-/* A part fills a register with the narrowest floats in use. */
+/* A part fills a register with 32-bit numbers, or two with 64-bit ones. Chains of f32 arithmetic
+   therefore need twice the parts to hide their latency. */
 static void choose_lanes(Mapping *mapping, const Program *program, const Isa *isa) {
     uint32_t vector_instructions = 0;
     bool has_narrow_floats = false;
@@ -109,8 +111,8 @@ static void choose_lanes(Mapping *mapping, const Program *program, const Isa *is
         vector_instructions += mapping->varies[at];
         has_narrow_floats |= mapping->varies[at] && program->code[at].type == TYPE_F32;
     }
-    mapping->part_lanes = isa->vector_bytes / (has_narrow_floats ? 4 : 8);
-    mapping->parts = has_narrow_floats ? 2 : 4;
+    mapping->part_lanes = isa->vector_bytes / 4;
+    mapping->parts = has_narrow_floats ? 4 : 2;
     while (mapping->parts > 1 && mapping->parts * vector_instructions > MOST_VECTOR_INSTRUCTIONS) {
         mapping->parts /= 2;
     }
@@ -135,6 +137,7 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
     mapping->homes = g_new0(Home, program->local_count);
     mapping->is_huge = program->code_length > HUGE_PROGRAM;
     find_what_varies(mapping, program);
+    mapping->order = order_for_few_registers(program, mapping->varies);
     find_counts_in_place(mapping, program);
     assign_slots(mapping, program);
     choose_lanes(mapping, program, isa);
@@ -145,6 +148,7 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
 void mapping_free(Mapping *mapping) {
     if (mapping) {
         g_free(mapping->varies);
+        g_free(mapping->order);
         g_free(mapping->homes);
         g_free(mapping);
     }

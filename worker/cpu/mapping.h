@@ -5,7 +5,7 @@
 #include "worker/cpu/frame.h"
 #include "worker/cpu/isa.h"
 
-enum { MOST_PARTS = 8 };
+enum { MOST_PARTS = 4 };
 
 typedef struct {
     bool varies;
@@ -17,7 +17,8 @@ typedef struct {
     /* By instruction: whether its value may differ between lanes. For an IF or an EXIT that is its
        condition, and for the END of a loop, whether the lanes may leave at different times. */
     bool *varies;
-    Home *homes; /* by local */
+    uint32_t *order; /* see order.h */
+    Home *homes;     /* by local */
     uint32_t slot_count;
     size_t scratch_bytes;
     bool counts_in_place[MOST_BANKS];
