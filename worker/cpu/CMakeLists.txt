@@ -27,7 +27,7 @@ target_sources(devices PRIVATE
     isa.c
     jit.c
     mapping.c
-    order.c)
+    schedule.c)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
 
 # The shared library links at once but is slow to load, so it serves the tests. A program that

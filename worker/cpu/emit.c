@@ -248,20 +248,19 @@ static Value emit_value(Emitter *e, const Instruction *step) {
 }
 
 static void emit_span(Emitter *e, Span span) {
-    for (uint32_t position = span.first; position < span.end; position++) {
-        uint32_t at = e->mapping->order[position];
+    for (uint32_t at = span.first; at < span.end; at++) {
         const Instruction *step = &e->program->code[at];
-        if (e->mapping->is_huge && position % LONGEST_BLOCK == 0) {
+        if (e->mapping->is_huge && at % LONGEST_BLOCK == 0) {
             fall_into(e, new_block(e)); /* LLVM's time grows faster than a block's length */
         }
         switch (step->op) {
         case OP_IF:
             emit_if(e, at);
-            position = end_of(e->program, at);
+            at = end_of(e->program, at);
             break;
         case OP_LOOP:
             emit_loop(e, at);
-            position = end_of(e->program, at);
+            at = end_of(e->program, at);
             break;
         case OP_STORE:
             emit_store(e, step);

@@ -29,10 +29,10 @@ static bool has_neon(void) {
 }
 
 const Isa isas[] = {
-    {"avx512", "AVX-512", "x86_64-linux-gnu", "x86-64-v4", 64, 32, has_avx512},
-    {"avx2", "AVX2", "x86_64-linux-gnu", "x86-64-v3", 32, 16, has_avx2},
-    {"sse2", "SSE2", "x86_64-linux-gnu", "x86-64", 16, 16, has_sse2},
-    {"neon", "NEON", "aarch64-linux-gnu", "generic", 16, 32, has_neon},
+    {"avx512", "AVX-512", "x86_64-linux-gnu", "x86-64-v4", 64, has_avx512},
+    {"avx2", "AVX2", "x86_64-linux-gnu", "x86-64-v3", 32, has_avx2},
+    {"sse2", "SSE2", "x86_64-linux-gnu", "x86-64", 16, has_sse2},
+    {"neon", "NEON", "aarch64-linux-gnu", "generic", 16, has_neon},
     {0},
 };
 

@@ -9,7 +9,6 @@ typedef struct {
     const char *triple;
     const char *cpu; /* LLVM's name for the least processor that has it */
     unsigned vector_bytes;
-    unsigned vector_registers;
     bool (*is_present)(void);
 } Isa;
 

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "worker/cpu/emit.h"
+#include "worker/cpu/schedule.h"
 
 /* The compiler has already folded, shared and hoisted. */
 #define PASSES "mem2reg,early-cse,adce"
@@ -13,8 +14,7 @@
 static void initialise_llvm(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
-    /* LLVM's scheduler would save registers by running the parts one after another. A spill costs
-       less than the stalls of one long chain. */
+    /* LLVM's scheduler would undo ours. */
     const char *arguments[] = {"ulam", "-enable-misched=false"};
     LLVMParseCommandLineOptions(G_N_ELEMENTS(arguments), arguments, "");
 }
@@ -58,6 +58,16 @@ static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError 
     return succeeded(outcome, error);
 }
 
+static LLVMMemoryBufferRef generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
+                                    GError **error) {
+    LLVMMemoryBufferRef object = NULL;
+    char *message = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object)) {
+        fail_with(message, error);
+    }
+    return object;
+}
+
 LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, const Isa *isa,
                                GError **error) {
     LLVMCodeGenOptLevel level = mapping->is_huge ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
@@ -69,10 +79,11 @@ LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, c
     LLVMModuleRef module = emit_module(context, program, mapping, isa);
     LLVMSetTarget(module, isa->triple);
     LLVMMemoryBufferRef object = NULL;
-    char *message = NULL;
-    if (optimise(module, machine, error) &&
-        LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object)) {
-        fail_with(message, error);
+    if (optimise(module, machine, error)) {
+        if (!mapping->is_huge) {
+            schedule_function(LLVMGetNamedFunction(module, BATCH_FUNCTION_NAME), isa->vector_bytes);
+        }
+        object = generate(module, machine, error);
     }
     LLVMContextDispose(context);
     LLVMDisposeTargetMachine(machine);

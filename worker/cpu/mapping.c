@@ -2,7 +2,6 @@
 
 #include "model/ops.h"
 #include "model/span.h"
-#include "worker/cpu/order.h"
 
 enum {
     MOST_SWEEPS = 16,
@@ -137,7 +136,6 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
     mapping->homes = g_new0(Home, program->local_count);
     mapping->is_huge = program->code_length > HUGE_PROGRAM;
     find_what_varies(mapping, program);
-    mapping->order = order_for_few_registers(program, mapping->varies);
     find_counts_in_place(mapping, program);
     assign_slots(mapping, program);
     choose_lanes(mapping, program, isa);
@@ -148,7 +146,6 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
 void mapping_free(Mapping *mapping) {
     if (mapping) {
         g_free(mapping->varies);
-        g_free(mapping->order);
         g_free(mapping->homes);
         g_free(mapping);
     }

@@ -17,8 +17,7 @@ typedef struct {
     /* By instruction: whether its value may differ between lanes. For an IF or an EXIT that is its
        condition, and for the END of a loop, whether the lanes may leave at different times. */
     bool *varies;
-    uint32_t *order; /* see order.h */
-    Home *homes;     /* by local */
+    Home *homes; /* by local */
     uint32_t slot_count;
     size_t scratch_bytes;
     bool counts_in_place[MOST_BANKS];
