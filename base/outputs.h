@@ -3,18 +3,30 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
+
+#include "base/binning.h"
+#include "base/cells.h"
 
 /* The banks of a job's program. With d = (value - pivot) / 2^scale: */
 enum {
-    BANK_SAMPLES, /* one count: samples attempted */
-    BANK_INVALID, /* one count: samples skipped as invalid */
-    BANK_HITS,    /* for each yes/no output, the count of yes */
-    BANK_MOVED,   /* for each other output, the count of samples that differ from the pivot, */
-    BANK_SUM,     /* the sum of d, */
-    BANK_SQUARES, /* the sum of d^2, */
-    BANK_MIN,     /* and the extremes of the value itself */
+    BANK_SAMPLES, /* by replicate: samples attempted */
+    BANK_INVALID, /* by replicate: samples skipped as invalid */
+    BANK_HITS,    /* by yes/no output and replicate: the count of yes */
+    BANK_SUM,     /* by other output and replicate: the sum of d */
+    BANK_SQUARES, /* by other output: the sum of d^2, */
+    BANK_MOVED,   /* the count of samples that differ from the pivot, */
+    BANK_MIN,     /* the extremes of the value itself, */
     BANK_MAX,
+    BANK_PEAKS, /* and PEAK_BINS counts of streams, by their greatest distance from the pivot */
+
+    BANK_BINS,    /* counts, for each output that has a Binning */
+    BANK_BIN_MIN, /* the extremes within each of those bins, if it is lumpy */
+    BANK_BIN_MAX,
+    BANK_CHOSEN,   /* for each output with chosen edges: a count below, between and above them */
+    BANK_PRODUCTS, /* by pair of outputs: the sum of the product of their d; a yes is d = 1 */
+    BANK_PIXELS,   /* by pixel, row by row from the least y: a count of samples, */
+    BANK_SHADES,   /* and the sum of their shades, which may be negative */
     BANK_COUNT,
 };
 
@@ -22,14 +34,76 @@ enum {
    value, and stays empty if the sample is invalid. Yes/no outputs have no cells there. */
 enum { BANK_PILOT };
 
+/* A peak's bin is its exponent and the first bits of its mantissa, modulo PEAK_BINS. */
+enum { PEAK_BITS = 2, PEAK_SHIFT = 52 - PEAK_BITS, PEAK_BINS = 256 };
+
 typedef struct {
     char *name;    /* `price`, `price[2]` or `price[2,3]` */
-    uint32_t slot; /* its cell in each bank; yes/no outputs and the others are numbered apart */
+    uint32_t slot; /* its place in each bank; yes/no outputs and the others are numbered apart */
     bool yes_no;   /* takes only the values 0 and `yes_value` */
     bool random;   /* may depend on a draw; if not, it has no error at all */
     double yes_value;
     double least; /* proved bounds on the value, possibly infinite */
     double greatest;
-    double pivot; /* these two come from the pilot */
-    int scale;    /* from -1022 to 1022 */
+
+    /* The compiler leaves the rest zero. */
+    double pivot;
+    int scale;           /* from -1022 to 1022 */
+    Binning *binning;    /* NULL unless the job asks about its distribution */
+    uint32_t first_bin;  /* in BANK_BINS */
+    double *edges;       /* of the bins that the job chose, ascending */
+    uint32_t edge_count; /* 0 if it chose none */
+    uint32_t first_chosen;
 } Output;
+
+/* One direction of an image: an input, and the range of it that the pixels cover. */
+typedef struct {
+    char *input;
+    double low;
+    double high;
+    uint32_t pixels;
+} Axis;
+
+/* A sample's shade is its distance from the pivot in whole units, up to MOST_SHADE of them. */
+enum { MOST_SHADE = 1 << 30 };
+
+typedef struct {
+    uint32_t output;
+    Axis x; /* with no pixels if there is no image */
+    Axis y;
+    double unit;
+} Image;
+
+/* Where the error bars come from. */
+typedef enum { DESIGN_RANDOM, DESIGN_REPLICATED, DESIGN_GRID } Design;
+
+/* One point of a sweep, or the whole of a job that has none. */
+typedef struct {
+    Output *outputs;
+    size_t output_count;
+    Design design;
+    uint32_t replicates; /* stream s belongs to replicate s mod this; at least 1 */
+    double draw_bias;    /* a bound on that of the draws, where the design could show it */
+    bool has_products;
+    Image image;
+    uint32_t first[BANK_COUNT]; /* where its cells start in each bank, after earlier points' */
+    uint32_t first_pilot;
+} Layout;
+
+/* How many outputs are yes/no, or how many are not. */
+uint32_t layout_slots(const Layout *layout, bool yes_no);
+
+/* The cell in BANK_PRODUCTS of two outputs, the earlier first. */
+static inline uint32_t product_cell(uint32_t earlier, uint32_t later) {
+    return later * (later - 1) / 2 + earlier;
+}
+
+/* Places the outputs' bins, and the layout's cells after those that `banks` has, which it
+   lengthens. Start them as zeros. False if they would pass `most_cells`. */
+bool layout_place(Layout *layout, Bank banks[BANK_COUNT], uint32_t most_cells);
+
+/* The banks that reach to the end of a layout that has been placed. */
+void layout_banks(const Layout *layout, Bank banks[BANK_COUNT]);
+
+/* For a layout that owns all it points to. */
+void layout_clear(Layout *layout);

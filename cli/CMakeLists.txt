@@ -7,6 +7,8 @@ add_library(cli
     print.c
     print_result.c
     progress.c
+    result_fields.c
+    result_tables.c
     table.c
     text.c
 )
@@ -15,10 +17,15 @@ target_link_libraries(cli PUBLIC proto)
 add_executable(ulam
     check.c
     devices.c
+    exports.c
     main.c
     node.c
+    plot.c
     replay.c
+    report.c
+    report_plots.c
     run.c
+    trial.c
 )
 set_target_properties(ulam PROPERTIES STATIC_LLVM ON)
 target_link_libraries(ulam PRIVATE cli coordinator worker PkgConfig::sodium)

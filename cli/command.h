@@ -7,6 +7,7 @@ typedef enum {
     STATUS_DONE = 0,
     STATUS_FAILED = 1,
     STATUS_BAD_INPUT = 2, /* a bad job or usage */
+    STATUS_TOLERANCE_MISSED = 3,
 } ExitStatus;
 
 typedef struct CommandLine CommandLine;

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "cli/options.h"
-#include "proto/plan.h"
-#include "worker/device.h"
+#include "cli/trial.h"
 
 /* Enough for more than one vector of lanes. A short stream follows them. */
 enum { TEST_STREAMS = 70 };
@@ -23,30 +22,21 @@ static const char test_job[] = "{\"on_invalid\": \"skip\", \"model\": ["
 
 typedef struct {
     Plan *plan;
-    Program *program;
     char *expected; /* the interpreter's digest */
 } SelfTest;
 
 static void self_test_clear(SelfTest *test) {
-    g_clear_pointer(&test->program, program_free);
     plan_free(test->plan);
     g_free(test->expected);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelfTest, self_test_clear)
 
 static char *digest_on(Device *device, const SelfTest *test, GError **error) {
-    Kernel *kernel = device->type->load(device, test->program, error);
-    if (!kernel) {
-        return NULL;
-    }
-    uint64_t length = test->program->stream_length;
+    uint64_t length = plan_stream_length(test->plan);
     Work work = {
         .seed = 1, .sample_count = TEST_STREAMS * length + length / 2, .tests_device = true};
-    g_autoptr(Tally) tally = plan_new_tally(test->plan, STAGE_MAIN);
-    atomic_bool cancel = false;
-    bool ran = device->type->run(device, kernel, work, tally, &cancel, error);
-    device->type->unload(device, kernel);
-    return ran ? tally_digest(tally) : NULL;
+    g_autoptr(Tally) tally = trial_run(device, test->plan, STAGE_MAIN, work, error);
+    return tally ? tally_digest(tally) : NULL;
 }
 
 static bool self_test_prepare(SelfTest *test, GError **error) {
@@ -56,9 +46,7 @@ static bool self_test_prepare(SelfTest *test, GError **error) {
     if (!test->plan) {
         return error_set(error, ERROR_FAILED, "the self-test does not compile: %s", fault.message);
     }
-    GBytes *code = plan_program(test->plan, STAGE_MAIN);
-    test->program = program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), error);
-    g_autoptr(Device) interpreter = test->program ? device_open("interpreter", 1, error) : NULL;
+    g_autoptr(Device) interpreter = device_open("interpreter", 1, error);
     test->expected = interpreter ? digest_on(interpreter, test, error) : NULL;
     return test->expected != NULL;
 }

@@ -125,8 +125,14 @@ static json_t *parse_settings(char **texts, GError **error) {
     return is_sound("params", settings, error) ? g_steal_pointer(&settings) : NULL;
 }
 
-/* A file that is no object, or whose params are none, is left for job_from_json to refuse. */
+/* A param that is set is no longer swept. A file that is no object, or whose params are none, is
+ * left for job_from_json to refuse. */
 static void merge_settings(json_t *object, json_t *settings) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(settings, name, value) {
+        json_object_del(json_object_get(object, "sweep"), name);
+    }
     json_t *params = json_object_get(object, "params");
     if (params) {
         json_object_update(params, settings);
@@ -154,6 +160,9 @@ static bool check_settings_are_used(const Job *job, json_t *settings, GError **e
             if (!json_object_get(settings, job->params[i].name)) {
                 suggestion_offer(&suggestion, job->params[i].name);
             }
+        }
+        for (size_t i = 0; i < job->sweep.param_count; i++) {
+            suggestion_offer(&suggestion, sweep_value(&job->sweep, i, 0)->name);
         }
         g_autofree char *quoted = value_quote(name);
         g_autofree char *hint = value_hint(suggestion.nearest);

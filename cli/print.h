@@ -10,7 +10,7 @@ typedef enum { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV } Format;
 /* Data goes to standard output. Warnings and a failed job's error go to standard error. */
 void print_result(const json_t *result, Format format);
 
-/* STATUS_DONE only for a job that is done. */
+/* STATUS_DONE only for a job that is done, and within any tolerance that it has. */
 ExitStatus result_status(const json_t *result);
 
 /* `rows` is an array of flat objects, and `columns` names their keys, ending with NULL. */

@@ -1,155 +1,118 @@
 /* A job's result: rounded to what its errors support for people, and in full for programs. */
-#include <math.h>
 #include <stdio.h>
 
 #include "cli/print.h"
-#include "cli/table.h"
+#include "cli/result_fields.h"
+#include "cli/result_tables.h"
 #include "cli/text.h"
-#include "proto/result.h"
 
-static double number_or_nan(const json_t *value) {
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
+static const char *const usual_columns[] = {
+    "output", "mean",    "sd",      "stderr",    "low",        "high", "min",
+    "max",    "samples", "invalid", "reference", "true_error", NULL,
+};
 
-static double number_at(const json_t *object, const char *key) {
-    return number_or_nan(json_object_get(object, key));
-}
-
-static uint64_t count_at(const json_t *object, const char *key) {
-    uint64_t count = 0;
-    return value_as_whole(json_object_get(object, key), &count) ? count : 0;
-}
-
-static bool is_in_state(const json_t *result, JobState state) {
-    const char *name = json_string_value(json_object_get(result, "state"));
-    return g_strcmp0(name, job_state_name(state)) == 0;
+static bool missed_tolerance(const json_t *result) {
+    return result_is_in_state(result, JOB_DONE) &&
+           json_is_false(json_object_get(result, "tolerance_met"));
 }
 
 ExitStatus result_status(const json_t *result) {
-    return is_in_state(result, JOB_DONE) ? STATUS_DONE : STATUS_FAILED;
-}
-
-static void print_headline(const json_t *result) {
-    g_autofree char *name = text_of_json(json_object_get(result, "name"), "");
-    g_autofree char *samples = text_count(count_at(result, "samples"));
-    printf("%s%s", name, *name ? ": " : "");
-    if (is_in_state(result, JOB_DONE)) {
-        printf("%s sample%s", samples, count_at(result, "samples") == 1 ? "" : "s");
-    } else {
-        g_autofree char *state = text_of_json(json_object_get(result, "state"), "unfinished");
-        g_autofree char *budget = text_count(count_at(result, "budget"));
-        printf("%s, with %s of %s samples", state, samples, budget);
+    if (missed_tolerance(result)) {
+        return STATUS_TOLERANCE_MISSED;
     }
-    g_autofree char *duration =
-        text_duration(json_number_value(json_object_get(result, "seconds")));
-    printf(" in %s", duration);
-    if (count_at(result, "invalid") > 0) {
-        g_autofree char *invalid = text_count(count_at(result, "invalid"));
-        printf(", %s of them invalid and left out", invalid);
-    }
-    putchar('\n');
-}
-
-static void add_rounded(Table *table, double value, double error) {
-    g_autofree char *text = isnan(value) ? g_strdup("-") : text_rounded(value, error);
-    table_add_number(table, "%s", text);
-}
-
-static void add_interval(Table *table, const json_t *interval, double error) {
-    double low = number_or_nan(json_array_get(interval, 0));
-    double high = number_or_nan(json_array_get(interval, 1));
-    if (isnan(low) || isnan(high)) {
-        table_add_number(table, "-");
-        return;
-    }
-    g_autofree char *from = text_rounded(low, error);
-    g_autofree char *to = text_rounded(high, error);
-    table_add_number(table, "[%s, %s]", from, to);
-}
-
-static void add_true_error(Table *table, const json_t *output, double error) {
-    double true_error = number_at(output, "true_error");
-    if (isnan(true_error) || !(error > 0)) {
-        add_rounded(table, true_error, 0);
-        return;
-    }
-    g_autofree char *text = text_rounded(true_error, error);
-    table_add_number(table, "%s (%.1f stderr)", text, fabs(true_error) / error);
-}
-
-static void add_output(Table *table, const char *name, const json_t *output) {
-    double error = number_at(output, "stderr");
-    double sd = number_at(output, "sd");
-    table_add_text(table, name);
-    add_rounded(table, number_at(output, "mean"), error);
-    add_rounded(table, error, error);
-    add_interval(table, json_object_get(output, "interval"), error);
-    /* The sd's own error depends on the tails, so it gets four digits at most. */
-    add_rounded(table, sd, sd > 0 ? MAX(error, sd / 100) : 0);
-}
-
-static bool has_reference(json_t *outputs) {
-    const char *name = NULL;
-    json_t *output = NULL;
-    json_object_foreach(outputs, name, output) {
-        if (json_object_get(output, "reference")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void print_outputs(json_t *outputs, double confidence) {
-    bool referenced = has_reference(outputs);
-    g_autofree char *interval = g_strdup_printf("%.10g%% interval", 100 * confidence);
-    const char *const headings[] = {
-        "output", "mean", "stderr", interval, "sd", referenced ? "true error" : NULL, NULL,
-    };
-    g_autoptr(Table) table = table_new(headings);
-    const char *name = NULL;
-    json_t *output = NULL;
-    json_object_foreach(outputs, name, output) {
-        add_output(table, name, output);
-        if (referenced) {
-            add_true_error(table, output, number_at(output, "stderr"));
-        }
-    }
-    table_print(table);
+    return result_is_in_state(result, JOB_DONE) ? STATUS_DONE : STATUS_FAILED;
 }
 
 static void print_for_people(const json_t *result) {
-    if (is_in_state(result, JOB_FAILED)) {
+    if (result_is_in_state(result, JOB_FAILED)) {
         return;
     }
-    print_headline(result);
-    json_t *outputs = json_object_get(result, "outputs");
-    if (json_object_size(outputs) > 0) {
+    g_autofree char *headline = result_headline(result);
+    g_autoptr(GPtrArray) tables = result_tables(result);
+    puts(headline);
+    for (guint i = 0; i < tables->len; i++) {
         putchar('\n');
-        print_outputs(outputs, number_at(result, "confidence"));
+        table_print(tables->pdata[i]);
+    }
+    if (tables->len > 0) {
         g_autofree char *digest = text_of_json(json_object_get(result, "digest"), "-");
         printf("\nseed %" G_GUINT64_FORMAT ", digest %s\n", count_at(result, "seed"), digest);
     }
 }
 
-static void print_csv(const json_t *result) {
-    static const char *const columns[] = {
-        "output", "mean",    "sd",      "stderr",    "low",        "high", "min",
-        "max",    "samples", "invalid", "reference", "true_error", NULL,
-    };
-    g_autoptr(json_t) rows = json_array();
+static void set_cell(json_t *row, const char *prefix, const char *name, json_t *value) {
+    g_autofree char *column = g_strconcat(prefix, name, NULL);
+    json_object_set(row, column, value ? value : json_null());
+}
+
+static void set_pair(json_t *row, const char *prefix, const json_t *pair) {
+    set_cell(row, prefix, "low", json_array_get(pair, 0));
+    set_cell(row, prefix, "high", json_array_get(pair, 1));
+}
+
+/* A param may well be called `mean` or `sd`. */
+static void set_params(json_t *row, json_t *params) {
     const char *name = NULL;
-    json_t *output = NULL;
-    json_object_foreach(json_object_get(result, "outputs"), name, output) {
-        const json_t *interval = json_object_get(output, "interval");
-        json_t *row = json_pack("{ss}", "output", name);
-        json_object_update(row, output);
-        json_object_set(row, "low", json_array_get(interval, 0));
-        json_object_set(row, "high", json_array_get(interval, 1));
-        json_object_set(row, "samples", json_object_get(result, "samples"));
-        json_object_set(row, "invalid", json_object_get(result, "invalid"));
+    json_t *value = NULL;
+    json_object_foreach(params, name, value) {
+        g_autofree char *text = json_is_array(value) ? param_value_text(value) : NULL;
+        g_autoptr(json_t) cell = text ? json_string(text) : json_incref(value);
+        set_cell(row, g_strv_contains(usual_columns, name) ? "param_" : "", name, cell);
+    }
+}
+
+static void set_summaries(json_t *row, const Finding *finding) {
+    const json_t *fields = finding->fields;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(json_object_get(fields, "quantiles"), key, value) {
+        g_autofree char *prefix = g_strconcat("quantile_", key, "_", NULL);
+        set_cell(row, "quantile_", key, value);
+        set_pair(row, prefix, json_object_get(json_object_get(fields, "quantile_intervals"), key));
+        set_cell(row, "tail_mean_", key,
+                 json_object_get(json_object_get(fields, "tail_means"), key));
+    }
+    if (json_object_get(fields, "symmetric")) {
+        set_pair(row, "symmetric_", json_object_get(fields, "symmetric"));
+        set_pair(row, "shortest_", json_object_get(fields, "shortest"));
+    }
+    const json_t *covariance = json_object_get(finding->point, "covariance");
+    json_object_foreach(json_object_get(covariance, finding->name), key, value) {
+        set_cell(row, "covariance_", key, value);
+    }
+}
+
+static json_t *csv_row(const json_t *result, const Finding *finding) {
+    json_t *row = json_object();
+    set_params(row, finding->params);
+    for (const char *const *column = usual_columns; *column; column++) {
+        set_cell(row, "", *column, json_object_get(finding->fields, *column));
+    }
+    json_object_set_new(row, "output", json_string(finding->name));
+    set_pair(row, "", json_object_get(finding->fields, "interval"));
+    set_cell(row, "", "samples", json_object_get(result, "samples"));
+    set_cell(row, "", "invalid", json_object_get(finding->point, "invalid"));
+    set_summaries(row, finding);
+    return row;
+}
+
+static void print_csv(const json_t *result) {
+    g_autoptr(GArray) findings = result_findings(result);
+    g_autoptr(json_t) rows = json_array();
+    g_autoptr(json_t) every_column = json_object();
+    for (guint i = 0; i < findings->len; i++) {
+        json_t *row = csv_row(result, &g_array_index(findings, Finding, i));
+        json_object_update(every_column, row);
         json_array_append_new(rows, row);
     }
-    print_rows(rows, columns, FORMAT_CSV);
+    g_autofree const char **columns = g_new0(const char *, json_object_size(every_column) + 1);
+    size_t count = 0;
+    const char *column = NULL;
+    json_t *unused = NULL;
+    json_object_foreach(every_column, column, unused) {
+        columns[count++] = column;
+    }
+    print_rows(rows, count > 0 ? columns : usual_columns, FORMAT_CSV);
 }
 
 static void print_notices(const json_t *result) {
@@ -163,6 +126,11 @@ static void print_notices(const json_t *result) {
     const char *error = json_string_value(json_object_get(result, "error"));
     if (error) {
         print_notice("%s", error);
+    }
+    if (missed_tolerance(result)) {
+        const char *stop = json_string_value(json_object_get(result, "stopped_by"));
+        print_notice("the tolerance was not met before the job's \"%s\" ran out",
+                     stop ? stop : "samples");
     }
 }
 

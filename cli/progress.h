@@ -1,4 +1,5 @@
-/* A progress bar with the live estimate: one line of standard error, if that is a terminal. */
+/* A progress bar with the live estimate: one line of standard error, if that is a terminal.
+   Terminal or not, a long job's warnings are shown without waiting for its end. */
 #pragma once
 
 #include "proto/job.h"
@@ -11,7 +12,7 @@ Progress *progress_new(void);
 void progress_free(Progress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 
-/* Whether an update would be drawn now: at most ten times a second, and never off a terminal.
+/* Whether an update would be used now: at most ten times a second, and seldom off a terminal.
    Ask first, to spare making a result that nobody sees. */
 bool progress_is_due(const Progress *progress);
 

@@ -80,11 +80,21 @@ static bool read_sample(const char *text, uint64_t *sample, GError **error) {
     return option_count("--sample", text, 0, MOST_SAMPLES - 1, sample, error);
 }
 
+static bool read_point(const char *text, const Job *job, uint64_t *point, GError **error) {
+    size_t points = sweep_points(&job->sweep);
+    if (!text && points > 1) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "say which of the sweep's %zu points to replay, with --point N", points);
+    }
+    return !text || option_count("--point", text, 1, points, point, error);
+}
+
 static ExitStatus replay_job(const char *path, const JobOptions *options, uint64_t sample,
-                             Format format) {
+                             const char *point_text, Format format) {
+    uint64_t point = 1;
     g_autoptr(GError) error = NULL;
     g_autoptr(Job) job = job_file_load(path, options, &error);
-    if (!job) {
+    if (!job || !read_point(point_text, job, &point, &error)) {
         return command_fail(error);
     }
     if (job->seed_drawn) {
@@ -93,7 +103,8 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
         return STATUS_BAD_INPUT;
     }
     g_auto(Diagnostic) fault = {0};
-    g_autoptr(Model) model = plan_compile_model(job, &fault);
+    g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
+    Model *model = models ? models->pdata[point - 1] : NULL;
     g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &fault) : NULL;
     if (!replay) {
         return job_file_fail(path, &fault);
@@ -104,10 +115,12 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
 
 static ExitStatus run(CommandLine *line) {
     g_autofree char *sample_text = NULL;
+    g_autofree char *point_text = NULL;
     g_auto(JobOptions) job_options = {0};
     FormatOptions format_options = {0};
     const GOptionEntry entries[] = {
         {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_text, "The sample's number, from 0", "N"},
+        {"point", 0, 0, G_OPTION_ARG_FILENAME, &point_text, "The point of the sweep, from 1", "N"},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
@@ -122,7 +135,7 @@ static ExitStatus run(CommandLine *line) {
         !read_sample(sample_text, &sample, &error)) {
         return command_fail(error);
     }
-    return replay_job(command_line_operand(line), &job_options, sample, format);
+    return replay_job(command_line_operand(line), &job_options, sample, point_text, format);
 }
 
 const Command replay_command = {

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/exports.h"
 #include "cli/job_file.h"
 #include "cli/log.h"
 #include "cli/node.h"
@@ -14,6 +15,7 @@ typedef struct {
     Node node;
     const char *path;
     const char *database; /* NULL if the job is not kept */
+    Exports *exports;
     Progress *progress;
     int64_t id; /* 0 until the job is accepted */
     bool resumed;
@@ -130,6 +132,10 @@ static int report(const Session *session, Format format) {
 /* The process ends without waiting for its devices: one may still be starting, or compiling. */
 static G_NORETURN void leave(Session *session, int status) {
     coordinator_finish(session->node.coordinator);
+    g_autoptr(GError) error = NULL;
+    if (!exports_write(session->exports, session->node.store, session->last.body, &error)) {
+        status = (int)command_fail(error);
+    }
     store_close(session->node.store);
     _exit(command_finish(STATUS_DONE) == STATUS_DONE ? status : STATUS_FAILED);
 }
@@ -137,6 +143,7 @@ static G_NORETURN void leave(Session *session, int status) {
 static ExitStatus run(CommandLine *line) {
     g_auto(JobOptions) job_options = {0};
     g_auto(ComputeOptions) compute_options = {0};
+    g_auto(Exports) exports = {0};
     FormatOptions format_options = {0};
     g_autofree char *database = NULL;
     const GOptionEntry entries[] = {
@@ -147,6 +154,7 @@ static ExitStatus run(CommandLine *line) {
     job_options_add(&job_options, line);
     compute_options_add(&compute_options, line);
     command_line_add(line, entries);
+    exports_add(&exports, line);
     format_options_add(&format_options, line);
 
     g_autoptr(GError) error = NULL;
@@ -156,9 +164,11 @@ static ExitStatus run(CommandLine *line) {
         return command_fail(error);
     }
     log_troubles();
-    Session session = {.path = command_line_operand(line), .database = database};
+    Session session = {
+        .path = command_line_operand(line), .database = database, .exports = &exports};
     g_autoptr(Job) job = job_file_load(session.path, &job_options, &error);
-    if (!job || !node_open(&session.node, database, &compute_options, &error) ||
+    if (!job || !exports_check(&exports, job, &error) ||
+        !node_open(&session.node, database, &compute_options, &error) ||
         !hand_in(&session, g_steal_pointer(&job), &error)) {
         node_close(&session.node);
         return command_fail(error);

@@ -84,6 +84,20 @@ void table_print(const Table *table) {
     }
 }
 
+void table_append_html(const Table *table, GString *page) {
+    g_autofree Column *columns = measure_columns(table);
+    g_string_append(page, "<table>\n");
+    for (guint i = 0; i < table->cells->len; i++) {
+        guint column = i % table->column_count;
+        const char *tag = i < table->column_count ? "th" : "td";
+        g_autofree char *text = text_html(g_array_index(table->cells, Cell, i).text);
+        g_string_append_printf(page, "%s<%s%s>%s</%s>%s", column == 0 ? "<tr>" : "", tag,
+                               columns[column].to_the_right ? " class=\"number\"" : "", text, tag,
+                               column + 1 == table->column_count ? "</tr>\n" : "");
+    }
+    g_string_append(page, "</table>\n");
+}
+
 /* A leading apostrophe stops a spreadsheet from running the text as a formula. */
 static void print_csv_text(const char *text) {
     char first = text[strspn(text, " ")];

@@ -1,5 +1,5 @@
-/* Rows of text, printed in aligned columns or as CSV. Whatever a cell holds stays text, in a
-   terminal and in a spreadsheet. */
+/* Rows of text, in aligned columns, as CSV or as HTML. Whatever a cell holds stays text, in a
+   terminal, a spreadsheet or a page. */
 #pragma once
 
 #include <glib.h>
@@ -19,3 +19,5 @@ void table_add_number(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* Both write to standard output. */
 void table_print(const Table *table);
 void table_print_csv(const Table *table);
+
+void table_append_html(const Table *table, GString *page);

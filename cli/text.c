@@ -46,6 +46,11 @@ char *text_safe_line(const char *text) {
     return spell_out(text, false);
 }
 
+char *text_html(const char *text) {
+    g_autofree char *safe = text_safe(text);
+    return g_markup_escape_text(safe, -1);
+}
+
 char *text_of_json(const json_t *value, const char *otherwise) {
     return text_safe_line(json_is_string(value) ? json_string_value(value) : otherwise);
 }

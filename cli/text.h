@@ -10,6 +10,9 @@
 char *text_safe(const char *text);
 char *text_safe_line(const char *text);
 
+/* Likewise, for an HTML page. */
+char *text_html(const char *text);
+
 /* A JSON string made safe for one line, or `otherwise` for any other value. */
 char *text_of_json(const json_t *value, const char *otherwise);
 

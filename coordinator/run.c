@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/stopping.h"
+
 Run *run_new(Job *job) {
     Run *run = g_new0(Run, 1);
     run->job = job;
@@ -34,9 +36,10 @@ static void open_ledger(Run *run) {
     const Plan *plan = run->plan;
     Stage stage = first_stage(run);
     uint64_t samples = stage == STAGE_PILOT ? plan_pilot_samples(plan) : run->job->samples;
+    Checkpoints checkpoints = stage == STAGE_PILOT ? USUAL_CHECKPOINTS : plan_checkpoints(plan);
     g_clear_pointer(&run->ledger, ledger_free);
-    run->ledger = ledger_new(plan_new_tally(plan, stage), USUAL_CHECKPOINTS,
-                             plan_stream_length(plan), samples);
+    run->ledger =
+        ledger_new(plan_new_tally(plan, stage), checkpoints, plan_stream_length(plan), samples);
     run->needs = needs_of(plan_program(plan, stage)) | needs_of(plan_program(plan, STAGE_LATE));
 }
 
@@ -75,6 +78,11 @@ void run_next_phase(Run *run) {
     run->phase = plan_is_ready(run->plan) ? PHASE_MAIN : PHASE_PILOT;
 }
 
+static bool suffices(void *context, const Tally *prefix) {
+    const Run *run = context;
+    return stopping_is_due(run->job, run->plan, prefix);
+}
+
 TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
     TaskSpec spec = {
         .job = summary->id,
@@ -88,6 +96,9 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
     if (run->phase == PHASE_MAIN) {
         spec.late_program = plan_program(run->plan, STAGE_LATE);
         spec.late_sample = LATE_SAMPLE;
+        spec.suffices = tolerance_is_given(&run->job->tolerance) ? suffices : NULL;
+        spec.context = run;
+        spec.time_limit = run->job->seconds;
         spec.time_spent = summary->seconds;
     }
     return spec;

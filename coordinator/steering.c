@@ -147,7 +147,7 @@ static Job *extended_job(const Entry *entry, uint64_t samples, GError **error) {
 static void extend(Entry *entry, Request *request) {
     const JobSummary *summary = &entry->summary;
     g_autoptr(GError) error = NULL;
-    bool lowers = request->samples < summary->budget && summary->budget != MOST_SAMPLES;
+    bool lowers = request->samples < summary->budget && !job_is_open_ended(entry->run->job);
     if (lowers && !state_has_ended(summary->state)) {
         request_answer(entry, answer_refusal(ANSWER_BAD_INPUT,
                                              "the job's budget is already %" PRIu64

@@ -23,6 +23,7 @@ add_library(model STATIC
     index.c
     interpreter.c
     intrinsics.c
+    join.c
     law.c
     lexer.c
     loop.c
@@ -38,6 +39,7 @@ add_library(model STATIC
     range.c
     replay.c
     routine.c
+    scatter.c
     simplify.c
     source.c
     span.c

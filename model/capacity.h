@@ -6,6 +6,7 @@ enum {
     MOST_NESTING = 100,      /* of brackets, of blocks, and of calls */
     MOST_ELEMENTS = 1000000, /* in one array */
     MOST_OUTPUTS = 10000,
+    MOST_PILOT_SAMPLES = 1024,
 
     MOST_INSTRUCTIONS = 1000000,
     MOST_REGION_DEPTH = 512,

@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "model/replay.h"
+#include "model/scatter.h"
 #include "model/summary.h"
 
 /* In the units of op_info. A stream must outweigh the cost of seeding it and of its tallies. */
@@ -10,13 +11,14 @@ enum {
     SUMMING_COST = 7,
     PILOT_COST = 1 << 19,
     FEWEST_PILOT_SAMPLES = 16,
-    MOST_PILOT_SAMPLES = 1024,
 };
 
 struct Model {
     Context *context;
     const Form *form;
     Survey survey;
+    uint32_t stream_length;
+    uint32_t pilot_samples;
     Program *tracing[2]; /* before LATE_SAMPLE and from there on; made when first needed */
 };
 
@@ -25,11 +27,30 @@ typedef struct {
     const ModelSpec *spec;
 } Compilation;
 
+/* The most samples, a power of two, that the budget pays for. */
+static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
+    double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
+    uint32_t samples = fewest;
+    while (samples < most && 2 * samples * cost <= budget) {
+        samples *= 2;
+    }
+    return samples;
+}
+
+static void choose_lengths(Model *model) {
+    uint32_t sums = model->form->real_count;
+    double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)sums;
+    model->stream_length = samples_within(model, budget, 1, MOST_STREAM_LENGTH);
+    model->pilot_samples =
+        sums > 0 ? samples_within(model, PILOT_COST, FEWEST_PILOT_SAMPLES, MOST_PILOT_SAMPLES) : 0;
+}
+
 static void compile(void *argument) {
     const Compilation *compilation = argument;
     Model *model = compilation->model;
     model->form = form_of_model(model->context, compilation->spec);
     model->survey = survey_of(model->form->builder->root);
+    choose_lengths(model);
 }
 
 Model *model_compile(const ModelSpec *spec, Diagnostic *diagnostic) {
@@ -59,26 +80,27 @@ const char *const *model_warnings(const Model *model) {
     return model->form->warnings.items;
 }
 
-/* The most samples, a power of two, that the budget pays for. */
-static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
-    double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
-    uint32_t samples = fewest;
-    while (samples < most && 2 * samples * cost <= budget) {
-        samples *= 2;
-    }
-    return samples;
-}
-
 uint32_t model_stream_length(const Model *model) {
-    double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)model->form->real_count;
-    return samples_within(model, budget, 1, MOST_STREAM_LENGTH);
+    return model->stream_length;
 }
 
 uint32_t model_pilot_samples(const Model *model) {
-    if (model->form->real_count == 0) {
-        return 0;
+    return model->pilot_samples;
+}
+
+void model_set_lengths(Model *model, uint32_t stream_length, uint32_t pilot_samples) {
+    model->stream_length = stream_length;
+    model->pilot_samples = pilot_samples;
+}
+
+bool model_variable_bounds(const Model *model, const char *name, double *least, double *greatest) {
+    Value value = final_number(model->form, name);
+    if (!has_value(value)) {
+        return false;
     }
-    return samples_within(model, PILOT_COST, FEWEST_PILOT_SAMPLES, MOST_PILOT_SAMPLES);
+    *least = range_of_value(value).low;
+    *greatest = range_of_value(value).high;
+    return true;
 }
 
 bool model_has_late_stage(const Model *model) {
@@ -89,7 +111,7 @@ bool model_has_late_stage(const Model *model) {
 typedef struct {
     const Model *model;
     Stage stage;
-    const Output *outputs;
+    const Layout *layout;
     bool traces;
     Context *context;
     Program *program;
@@ -104,9 +126,9 @@ static void lower(void *argument) {
     if (request->traces) {
         request->program = tracing_program(lowering, length);
     } else if (request->stage == STAGE_PILOT) {
-        request->program = pilot_program(lowering, length, model_pilot_samples(model));
+        request->program = pilot_program(lowering, length, model->pilot_samples, request->layout);
     } else {
-        request->program = summing_program(lowering, length, request->outputs);
+        request->program = summing_program(lowering, length, request->layout);
     }
 }
 
@@ -116,8 +138,8 @@ static Program *program_for(Request request, Diagnostic *diagnostic) {
     return context_run(context, lower, &request, diagnostic) ? request.program : NULL;
 }
 
-Program *model_program(Model *model, Stage stage, const Output *outputs, Diagnostic *diagnostic) {
-    return program_for((Request){model, stage, .outputs = outputs}, diagnostic);
+Program *model_program(Model *model, Stage stage, const Layout *layout, Diagnostic *diagnostic) {
+    return program_for((Request){model, stage, .layout = layout}, diagnostic);
 }
 
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {

@@ -37,6 +37,7 @@ typedef struct {
     bool skip_invalid;
     uint32_t loop_limit; /* 0 for the default */
     bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
+    bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
 } ModelSpec;
 
 typedef struct {
@@ -69,6 +70,12 @@ uint32_t model_stream_length(const Model *model);
 /* How many of the job's first samples make the pilot, whatever the budget. 0 if it needs none. */
 uint32_t model_pilot_samples(const Model *model);
 
+/* Replaces those two, as the points of a sweep must agree on them. Call it before any program. */
+void model_set_lengths(Model *model, uint32_t stream_length, uint32_t pilot_samples);
+
+/* The proved bounds on a variable at the end of a sample. False unless it is a single number. */
+bool model_variable_bounds(const Model *model, const char *name, double *least, double *greatest);
+
 typedef enum {
     STAGE_PILOT, /* records its samples' values; only a spent loop budget fails it */
     STAGE_MAIN,
@@ -77,9 +84,9 @@ typedef enum {
 
 bool model_has_late_stage(const Model *model);
 
-/* `outputs` is a copy of the model's with pivots and scales filled in; the pilot takes NULL.
+/* `layout` has a copy of the model's outputs. For any stage but the pilot it is complete.
    Returns NULL and fills `diagnostic` if the program would be too large. */
-Program *model_program(Model *model, Stage stage, const Output *outputs, Diagnostic *diagnostic);
+Program *model_program(Model *model, Stage stage, const Layout *layout, Diagnostic *diagnostic);
 
 typedef enum { ROLE_INPUT, ROLE_VARIABLE, ROLE_OUTPUT } Role;
 

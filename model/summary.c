@@ -3,24 +3,21 @@
 #include <math.h>
 
 #include "model/flatten.h"
+#include "model/scatter.h"
 
-enum { FIRST_SUM_BANK = BANK_MOVED, SUM_BANKS = BANK_COUNT - FIRST_SUM_BANK };
+enum { FIRST_SUM_BANK = BANK_SUM, SUM_BANKS = BANK_MAX + 1 - FIRST_SUM_BANK };
 
-/* A stream keeps a local for each bank, and hands it to the tally at its end. */
+/* A stream keeps a local for most banks, and hands it to the tally at its end. */
 typedef struct {
-    const Output *outputs;
+    const Layout *layout;
     Bank banks[BANK_COUNT];
     Storage *locals[BANK_COUNT];
     Value pivots; /* by slot */
     Value factors;
+    Tensor *deviations; /* by output, in the sample being recorded; only for their products */
 } Summary;
 
-static void build_tally(Builder *builder, uint32_t bank, Scalar cell, Scalar value) {
-    value = is_float(value.type) ? value : build_convert(builder, TYPE_I64, value);
-    build_effect(builder, OP_TALLY, bank, cell, value);
-}
-
-static Scalar cell_of(Builder *builder, const Output *first, Scalar position) {
+static Scalar slot_of(Builder *builder, const Output *first, Scalar position) {
     return build_binary(builder, OP_ADD, position, index_at(first->slot));
 }
 
@@ -30,38 +27,85 @@ static void count_if(Builder *builder, Storage *counts, Scalar cell, Scalar cond
     build_store(builder, counts, cell, build_select(builder, condition, more, count));
 }
 
-static void add_to_sums(Elaborator *e, Summary *summary, Scalar cell, Scalar value) {
+/* Returns the deviation. */
+static Scalar add_to_sums(Elaborator *e, Summary *summary, Scalar slot, Scalar value) {
     Builder *builder = e->builder;
     Scalar sums[SUM_BANKS];
     for (int i = 0; i < SUM_BANKS; i++) {
-        sums[i] = build_load(builder, summary->locals[FIRST_SUM_BANK + i], cell);
+        sums[i] = build_load(builder, summary->locals[FIRST_SUM_BANK + i], slot);
     }
-    Value added =
-        CALL_PRELUDE(e, "add_to_sums", vector_of(e->context, sums, SUM_BANKS), scalar_value(value),
-                     scalar_value(element_of(builder, summary->pivots, cell)),
-                     scalar_value(element_of(builder, summary->factors, cell)));
+    Value pivot = scalar_value(element_of(builder, summary->pivots, slot));
+    Value factor = scalar_value(element_of(builder, summary->factors, slot));
+    Value deviation = CALL_PRELUDE(e, "deviation_of", scalar_value(value), pivot, factor);
+    Value added = CALL_PRELUDE(e, "add_to_sums", vector_of(e->context, sums, SUM_BANKS),
+                               scalar_value(value), pivot, deviation);
     for (int i = 0; i < SUM_BANKS; i++) {
         Scalar sum = element_of(builder, added, index_at(i));
-        build_store(builder, summary->locals[FIRST_SUM_BANK + i], cell, sum);
+        build_store(builder, summary->locals[FIRST_SUM_BANK + i], slot, sum);
+    }
+    return deviation.scalar;
+}
+
+static void add_element(Lowering *l, Summary *summary, OutputRun run, Element element) {
+    Builder *builder = l->builder;
+    Scalar slot = slot_of(builder, element.outputs, element.position);
+    Scalar deviation;
+    if (element.outputs->yes_no) {
+        Scalar is_hit = truth_of(l->e, scalar_value(element.value), false).scalar;
+        count_if(builder, summary->locals[BANK_HITS], slot, is_hit);
+        deviation = build_select(builder, is_hit, real(1), real(0));
+        element.value = build_select(builder, is_hit, real(element.outputs->yes_value), real(0));
+    } else {
+        deviation = add_to_sums(l->e, summary, slot, element.value);
+    }
+    if (summary->deviations) {
+        Scalar place = build_binary(builder, OP_ADD, element.position, index_at(run.first));
+        put_element(builder, summary->deviations, place, deviation);
+    }
+    scatter_element(l, summary->layout, &element);
+}
+
+static void add_products(Builder *builder, const Summary *summary) {
+    Storage *sums = summary->locals[BANK_PRODUCTS];
+    Tensor *earliers = tensor_new(builder->context, vector_shape(sums->length), true);
+    Tensor *laters = tensor_new(builder->context, vector_shape(sums->length), true);
+    for (uint32_t later = 1; later < summary->layout->output_count; later++) {
+        for (uint32_t earlier = 0; earlier < later; earlier++) {
+            earliers->items[product_cell(earlier, later)] = index_at(earlier);
+            laters->items[product_cell(earlier, later)] = index_at(later);
+        }
+    }
+    Value deviations = tensor_value(summary->deviations);
+    for (Each each = each_of(builder, sums->length); each_next(&each);) {
+        Scalar earlier = element_of(builder, tensor_value(earliers), each.index);
+        Scalar later = element_of(builder, tensor_value(laters), each.index);
+        Scalar one = element_of(builder, deviations, earlier);
+        Scalar other = element_of(builder, deviations, later);
+        Scalar sum = build_fma(builder, one, other, build_load(builder, sums, each.index));
+        build_store(builder, sums, each.index, sum);
     }
 }
 
 static void add_outputs(Lowering *l, Summary *summary) {
     Builder *builder = l->builder;
+    uint32_t outputs = l->form->outputs.count;
+    if (summary->locals[BANK_PRODUCTS]) {
+        summary->deviations =
+            tensor_new(builder->context, vector_shape(outputs), outputs <= SHORT_ARRAY);
+    }
     for (uint32_t i = 0; i < l->form->runs.count; i++) {
         OutputRun run = l->form->runs.items[i];
-        const Output *first = &summary->outputs[run.first];
         Value values = lowered_value(l, run.value);
-        for (Each each = each_of(builder, size_of(shape_of(values))); each_next(&each);) {
-            Scalar cell = cell_of(builder, first, each.index);
-            Scalar value = element_of(builder, values, each.index);
-            if (first->yes_no) {
-                Scalar is_hit = truth_of(l->e, scalar_value(value), false).scalar;
-                count_if(builder, summary->locals[BANK_HITS], cell, is_hit);
-            } else {
-                add_to_sums(l->e, summary, cell, value);
-            }
+        Element element = {&summary->layout->outputs[run.first],
+                           .count = size_of(shape_of(values))};
+        for (Each each = each_of(builder, element.count); each_next(&each);) {
+            element.position = each.index;
+            element.value = element_of(builder, values, each.index);
+            add_element(l, summary, run, element);
         }
+    }
+    if (summary->deviations) {
+        add_products(builder, summary);
     }
 }
 
@@ -82,40 +126,39 @@ static void add_sample(Lowering *l, void *argument) {
     }
 }
 
-static void start_bank(Builder *builder, Summary *summary, int bank, Bank shape) {
-    summary->banks[bank] = shape;
-    if (shape.length == 0) {
+static void start_local(Builder *builder, Summary *summary, int bank, uint32_t length) {
+    if (length == 0) {
         return;
     }
-    Storage *local =
-        new_local(builder, shape.kind == CELL_COUNT ? TYPE_I32 : TYPE_F64, shape.length);
+    CellKind kind = summary->banks[bank].kind;
+    Storage *local = new_local(builder, kind == CELL_COUNT ? TYPE_I32 : TYPE_F64, length);
     carry_local(local);
     summary->locals[bank] = local;
-    if (shape.kind == CELL_MIN || shape.kind == CELL_MAX) {
-        for (Each each = each_of(builder, shape.length); each_next(&each);) {
-            build_store(builder, local, each.index,
-                        real(shape.kind == CELL_MIN ? INFINITY : -INFINITY));
+    if (kind == CELL_MIN || kind == CELL_MAX) {
+        for (Each each = each_of(builder, length); each_next(&each);) {
+            build_store(builder, local, each.index, real(kind == CELL_MIN ? INFINITY : -INFINITY));
         }
     }
 }
 
 static void start_summary(Lowering *l, Summary *summary) {
     const Form *form = l->form;
+    const Layout *layout = summary->layout;
     Builder *builder = l->builder;
-    summary->banks[BANK_SAMPLES] = (Bank){CELL_COUNT, 1};
-    start_bank(builder, summary, BANK_INVALID, (Bank){CELL_COUNT, 1});
-    start_bank(builder, summary, BANK_HITS, (Bank){CELL_COUNT, form->yes_no_count});
-    start_bank(builder, summary, BANK_MOVED, (Bank){CELL_COUNT, form->real_count});
-    start_bank(builder, summary, BANK_SUM, (Bank){CELL_SUM, form->real_count});
-    start_bank(builder, summary, BANK_SQUARES, (Bank){CELL_SUM, form->real_count});
-    start_bank(builder, summary, BANK_MIN, (Bank){CELL_MIN, form->real_count});
-    start_bank(builder, summary, BANK_MAX, (Bank){CELL_MAX, form->real_count});
+    layout_banks(layout, summary->banks);
+    start_local(builder, summary, BANK_INVALID, form->skip_invalid);
+    start_local(builder, summary, BANK_HITS, form->yes_no_count);
+    for (int i = 0; i < SUM_BANKS; i++) {
+        start_local(builder, summary, FIRST_SUM_BANK + i, form->real_count);
+    }
+    start_local(builder, summary, BANK_PRODUCTS,
+                summary->banks[BANK_PRODUCTS].length - layout->first[BANK_PRODUCTS]);
 
     Shape shape = vector_shape(form->real_count);
     summary->pivots = tensor_value(tensor_new(builder->context, shape, true));
     summary->factors = tensor_value(tensor_new(builder->context, shape, true));
-    for (const Output *output = summary->outputs; output < summary->outputs + form->outputs.count;
-         output++) {
+    for (size_t i = 0; i < layout->output_count; i++) {
+        const Output *output = &layout->outputs[i];
         if (!output->yes_no) {
             summary->pivots.tensor->items[output->slot] = real(output->pivot);
             summary->factors.tensor->items[output->slot] = real(ldexp(1, -output->scale));
@@ -123,26 +166,64 @@ static void start_summary(Lowering *l, Summary *summary) {
     }
 }
 
-static void hand_over(Lowering *l, const Summary *summary) {
+static void hand_over_peaks(Lowering *l, const Summary *summary) {
     Builder *builder = l->builder;
-    build_tally(builder, BANK_SAMPLES, index_at(0), build_source(builder, OP_LENGTH));
-    for (uint32_t bank = l->form->skip_invalid ? BANK_INVALID : BANK_HITS; bank < BANK_COUNT;
-         bank++) {
-        for (Each each = each_of(builder, summary->banks[bank].length); each_next(&each);) {
-            Scalar value = build_load(builder, summary->locals[bank], each.index);
-            if (l->form->skip_invalid && bank >= BANK_MIN) {
-                /* A stream of invalid samples has no extremes, and the tally ignores a NaN. */
-                Scalar size = build_unary(builder, OP_ABS, value);
-                Scalar is_real = build_binary(builder, OP_LT, size, real(INFINITY));
-                value = build_select(builder, is_real, value, real(NAN));
-            }
-            build_tally(builder, bank, each.index, value);
-        }
+    for (Each each = each_of(builder, l->form->real_count); each_next(&each);) {
+        Scalar least = build_load(builder, summary->locals[BANK_MIN], each.index);
+        Scalar greatest = build_load(builder, summary->locals[BANK_MAX], each.index);
+        Scalar pivot = element_of(builder, summary->pivots, each.index);
+        Scalar below = build_binary(builder, OP_SUB, pivot, least);
+        Scalar above = build_binary(builder, OP_SUB, greatest, pivot);
+        Scalar peak = build_binary(builder, OP_MAX, below, above);
+        Value bin = CALL_PRELUDE(l->e, "peak_bin", scalar_value(peak),
+                                 scalar_value(real(PEAK_SHIFT)), scalar_value(real(PEAK_BINS)));
+        Scalar first = build_binary(builder, OP_MUL, each.index, index_at(PEAK_BINS));
+        Scalar cell = build_binary(builder, OP_ADD, first, bin.scalar);
+        tally_at(builder, summary->layout, BANK_PEAKS, cell,
+                 build_binary(builder, OP_LT, real(0), peak));
     }
 }
 
-Program *summing_program(Lowering *lowering, uint32_t stream_length, const Output *outputs) {
-    Summary summary = {.outputs = outputs};
+/* A stream of invalid samples has no extremes, and the tally ignores a NaN. */
+static Scalar nan_if_infinite(Builder *builder, Scalar value) {
+    Scalar is_real =
+        build_binary(builder, OP_LT, build_unary(builder, OP_ABS, value), real(INFINITY));
+    return build_select(builder, is_real, value, real(NAN));
+}
+
+static void hand_over_bank(Lowering *l, const Summary *summary, uint32_t bank, Scalar replicate) {
+    Builder *builder = l->builder;
+    for (Each each = each_of(builder, summary->locals[bank]->length); each_next(&each);) {
+        Scalar value = build_load(builder, summary->locals[bank], each.index);
+        Scalar cell = each.index;
+        if (bank <= BANK_SUM) {
+            cell = build_binary(builder, OP_MUL, cell, index_at(summary->layout->replicates));
+            cell = build_binary(builder, OP_ADD, cell, replicate);
+        }
+        if (l->form->skip_invalid && (bank == BANK_MIN || bank == BANK_MAX)) {
+            value = nan_if_infinite(builder, value);
+        }
+        tally_at(builder, summary->layout, bank, cell, value);
+    }
+}
+
+static void hand_over(Lowering *l, const Summary *summary) {
+    Builder *builder = l->builder;
+    Scalar replicate =
+        CALL_PRELUDE(l->e, "replicate_of", scalar_value(build_source(builder, OP_STREAM)),
+                     scalar_value(real(summary->layout->replicates)))
+            .scalar;
+    tally_at(builder, summary->layout, BANK_SAMPLES, replicate, build_source(builder, OP_LENGTH));
+    for (uint32_t bank = 0; bank < BANK_COUNT; bank++) {
+        if (summary->locals[bank]) {
+            hand_over_bank(l, summary, bank, replicate);
+        }
+    }
+    hand_over_peaks(l, summary);
+}
+
+Program *summing_program(Lowering *lowering, uint32_t stream_length, const Layout *layout) {
+    Summary summary = {.layout = layout};
     start_summary(lowering, &summary);
     lower_stream(lowering, stream_length, add_sample, &summary);
     hand_over(lowering, &summary);
@@ -151,13 +232,13 @@ Program *summing_program(Lowering *lowering, uint32_t stream_length, const Outpu
 
 typedef struct {
     uint32_t samples;
-    Scalar first_sample; /* of the stream */
+    Scalar first_cell; /* of the stream, for the first output */
 } Pilot;
 
 static void record_pilot_sample(Lowering *l, void *argument) {
     const Pilot *pilot = argument;
     Builder *builder = l->builder;
-    Scalar sample = build_binary(builder, OP_ADD, pilot->first_sample, l->sample);
+    Scalar sample = build_binary(builder, OP_ADD, pilot->first_cell, l->sample);
     begin_if(builder, build_not(builder, sample_is_invalid(l)));
     for (uint32_t i = 0; i < l->form->runs.count; i++) {
         OutputRun run = l->form->runs.items[i];
@@ -165,20 +246,24 @@ static void record_pilot_sample(Lowering *l, void *argument) {
         Value values = lowered_value(l, run.value);
         uint32_t count = first->yes_no ? 0 : size_of(shape_of(values));
         for (Each each = each_of(builder, count); each_next(&each);) {
-            Scalar slot = cell_of(builder, first, each.index);
+            Scalar slot = slot_of(builder, first, each.index);
             Scalar start = build_binary(builder, OP_MUL, slot, index_at(pilot->samples));
             Scalar cell = build_binary(builder, OP_ADD, start, sample);
-            build_tally(builder, BANK_PILOT, cell, element_of(builder, values, each.index));
+            Scalar value = element_of(builder, values, each.index);
+            build_effect(builder, OP_TALLY, BANK_PILOT, cell, value);
         }
     }
     end_region(builder);
 }
 
-Program *pilot_program(Lowering *lowering, uint32_t stream_length, uint32_t pilot_samples) {
+Program *pilot_program(Lowering *lowering, uint32_t stream_length, uint32_t pilot_samples,
+                       const Layout *layout) {
     Builder *builder = lowering->builder;
     Scalar stream = build_convert(builder, TYPE_I32, build_source(builder, OP_STREAM));
-    Pilot pilot = {pilot_samples, build_binary(builder, OP_MUL, stream, index_at(stream_length))};
+    Scalar first = build_binary(builder, OP_MUL, stream, index_at(stream_length));
+    Pilot pilot = {pilot_samples,
+                   build_binary(builder, OP_ADD, first, index_at(layout->first_pilot))};
     lower_stream(lowering, stream_length, record_pilot_sample, &pilot);
-    Bank bank = {CELL_MIN, lowering->form->real_count * pilot_samples};
+    Bank bank = {CELL_MIN, layout->first_pilot + lowering->form->real_count * pilot_samples};
     return flatten(builder, stream_length, &bank, 1);
 }

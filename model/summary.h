@@ -4,5 +4,6 @@
 
 #include "model/lower.h"
 
-Program *summing_program(Lowering *lowering, uint32_t stream_length, const Output *outputs);
-Program *pilot_program(Lowering *lowering, uint32_t stream_length, uint32_t pilot_samples);
+Program *summing_program(Lowering *lowering, uint32_t stream_length, const Layout *layout);
+Program *pilot_program(Lowering *lowering, uint32_t stream_length, uint32_t pilot_samples,
+                       const Layout *layout);

@@ -1,5 +1,10 @@
 add_library(proto
     answer.c
+    fields.c
+    figures.c
+    fitting.c
+    histogram.c
+    image.c
     invitation.c
     job.c
     job_syntax.c
@@ -7,9 +12,16 @@ add_library(proto
     number.c
     param.c
     plan.c
+    plan_encoding.c
     plan_failure.c
     result.c
+    stopping.c
+    summaries.c
+    sweep.c
+    tolerance.c
     value.c
+    warnings.c
     wire.c
 )
 target_link_libraries(proto PUBLIC model tally PkgConfig::jansson PkgConfig::sodium PkgConfig::zmq)
+target_link_libraries(proto PRIVATE PkgConfig::png)

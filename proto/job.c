@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "proto/param.h"
 
 enum {
     DEFAULT_SAMPLES = 1000000,
+    DEFAULT_TOLERANCE_SECONDS = 3600,
     LARGEST_MODEL_BYTES = 1 << 20,
     LONGEST_NAME = 200,
     MOST_ENTRIES = 10000, /* of `params`, and of `reference` */
@@ -69,22 +69,13 @@ static bool read_name(Job *job, const json_t *value, const char *what, GError **
     return true;
 }
 
-static bool check_entries(const json_t *value, const char *what, GError **error) {
-    if (!json_is_object(value)) {
-        return value_refuse(value, what, "an object of names and values", error);
-    }
-    return json_object_size(value) <= MOST_ENTRIES ||
-           error_set(error, ERROR_BAD_INPUT, "%s has more than the limit of %d entries", what,
-                     MOST_ENTRIES);
-}
-
 /* For params and references, which both start with their name. */
 static int compare_names(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
 static bool read_params(Job *job, const json_t *value, const char *what, GError **error) {
-    if (!check_entries(value, what, error)) {
+    if (!value_check_entries(value, what, MOST_ENTRIES, error)) {
         return false;
     }
     job->params = g_new0(Param, json_object_size(value) + 1);
@@ -101,7 +92,7 @@ static bool read_params(Job *job, const json_t *value, const char *what, GError 
 }
 
 static bool read_references(Job *job, const json_t *value, const char *what, GError **error) {
-    if (!check_entries(value, what, error)) {
+    if (!value_check_entries(value, what, MOST_ENTRIES, error)) {
         return false;
     }
     job->references = g_new0(Reference, json_object_size(value) + 1);
@@ -136,20 +127,12 @@ static bool read_seed(Job *job, const json_t *value, const char *what, GError **
            value_refuse(value, what, "\"random\" or a whole number from 0 to 2^64 - 1", error);
 }
 
-static bool read_positive(const json_t *value, const char *what, uint32_t most, uint32_t *field,
-                          GError **error) {
-    uint64_t number = 0;
-    bool read = value_read_whole(value, what, 1, most, &number, error);
-    *field = (uint32_t)number;
-    return read;
-}
-
 static bool read_priority(Job *job, const json_t *value, const char *what, GError **error) {
-    return read_positive(value, what, HIGHEST_PRIORITY, &job->priority, error);
+    return value_read_count(value, what, HIGHEST_PRIORITY, &job->priority, error);
 }
 
 static bool read_loop_limit(Job *job, const json_t *value, const char *what, GError **error) {
-    return read_positive(value, what, LARGEST_LOOP_LIMIT, &job->loop_limit, error);
+    return value_read_count(value, what, LARGEST_LOOP_LIMIT, &job->loop_limit, error);
 }
 
 static bool read_confidence(Job *job, const json_t *value, const char *what, GError **error) {
@@ -186,44 +169,92 @@ static bool read_on_invalid(Job *job, const json_t *value, const char *what, GEr
     return read;
 }
 
+static bool read_sweep(Job *job, const json_t *value, const char *what, GError **error) {
+    return sweep_read(&job->sweep, value, what, error);
+}
+
+static bool read_tolerance(Job *job, const json_t *value, const char *what, GError **error) {
+    return tolerance_read(&job->tolerance, value, what, error);
+}
+
+static bool read_seconds(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_positive(value, what, &job->seconds, error);
+}
+
+static bool read_quantiles(Job *job, const json_t *value, const char *what, GError **error) {
+    return summaries_read_quantiles(&job->summaries, value, what, error);
+}
+
+static bool read_coverage(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_level(value, what, &job->summaries.coverage, error);
+}
+
+static bool read_histogram(Job *job, const json_t *value, const char *what, GError **error) {
+    return summaries_read_histogram(&job->summaries, value, what, error);
+}
+
+static bool read_covariance(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_flag(value, what, &job->summaries.covariance, error);
+}
+
+static bool read_image(Job *job, const json_t *value, const char *what, GError **error) {
+    return summaries_read_image(&job->summaries, value, what, error);
+}
+
 typedef struct {
     const char *name;
     /* NULL for a key that is not available in this version. */
     bool (*read)(Job *job, const json_t *value, const char *what, GError **error);
-    bool fixes_samples; /* another value would give other tallies */
+    unsigned traits;
 } Key;
 
+enum {
+    FIXES_TALLIES = 1, /* another value may give other tallies */
+    AS_WRITTEN = 2,    /* it has no default, and job_to_json gives it back unchanged */
+};
+
 static const Key keys[] = {
-    {"model", read_model, true},
-    {"params", read_params, true},
-    {"seed", read_seed, true},
-    {"sampler", read_sampler, true},
-    {"arithmetic", read_arithmetic, true},
-    {"method", read_method, true},
-    {"loop_limit", read_loop_limit, true},
-    {"on_invalid", read_on_invalid, true},
-    {"name", read_name, false},
-    {"priority", read_priority, false},
-    {"samples", read_samples, false},
-    {"confidence", read_confidence, false},
-    {"reference", read_references, false},
+    {"model", read_model, FIXES_TALLIES},
+    {"params", read_params, FIXES_TALLIES},
+    {"seed", read_seed, FIXES_TALLIES},
+    {"sampler", read_sampler, FIXES_TALLIES},
+    {"arithmetic", read_arithmetic, FIXES_TALLIES},
+    {"method", read_method, FIXES_TALLIES},
+    {"loop_limit", read_loop_limit, FIXES_TALLIES},
+    {"on_invalid", read_on_invalid, FIXES_TALLIES},
+    {"name", read_name, 0},
+    {"priority", read_priority, 0},
+    {"samples", read_samples, 0},
+    {"confidence", read_confidence, 0},
+    {"reference", read_references, 0},
+    {"tolerance", read_tolerance, AS_WRITTEN},
+    {"seconds", read_seconds, AS_WRITTEN},
+    {"sweep", read_sweep, FIXES_TALLIES | AS_WRITTEN},
+    {"quantiles", read_quantiles, FIXES_TALLIES | AS_WRITTEN},
+    {"coverage", read_coverage, FIXES_TALLIES | AS_WRITTEN},
+    {"histogram", read_histogram, FIXES_TALLIES | AS_WRITTEN},
+    {"covariance", read_covariance, FIXES_TALLIES | AS_WRITTEN},
+    {"image", read_image, FIXES_TALLIES | AS_WRITTEN},
     {.name = "antithetic"},
     {.name = "controls"},
-    {.name = "covariance"},
-    {.name = "coverage"},
     {.name = "derived"},
     {.name = "fraction_bits"},
     {.name = "grid"},
     {.name = "gum"},
-    {.name = "histogram"},
-    {.name = "image"},
-    {.name = "quantiles"},
     {.name = "replicates"},
-    {.name = "seconds"},
     {.name = "sensitivity"},
-    {.name = "sweep"},
-    {.name = "tolerance"},
 };
+
+static bool read_known(Job *job, const Key *key, const json_t *value, const char *what,
+                       GError **error) {
+    if (!key->read(job, value, what, error)) {
+        return false;
+    }
+    if (key->traits & AS_WRITTEN) {
+        json_object_set_new(job->as_written, key->name, json_deep_copy(value));
+    }
+    return true;
+}
 
 static bool read_key(Job *job, const char *name, const json_t *value, GError **error) {
     g_autofree char *what = value_quote(name);
@@ -232,13 +263,64 @@ static bool read_key(Job *job, const char *name, const json_t *value, GError **e
         if (strcmp(name, keys[i].name) != 0) {
             suggestion_offer(&suggestion, keys[i].name);
         } else if (keys[i].read) {
-            return keys[i].read(job, value, what, error);
+            return read_known(job, &keys[i], value, what, error);
         } else {
             return error_set(error, ERROR_BAD_INPUT, "%s is not available in this version", what);
         }
     }
     g_autofree char *hint = value_hint(suggestion.nearest);
     return error_set(error, ERROR_BAD_INPUT, "unknown key %s%s", what, hint);
+}
+
+uint64_t job_round_budget(const Job *job, uint64_t samples) {
+    if (job->sampler != SAMPLER_SOBOL) {
+        return samples;
+    }
+    uint64_t points = samples / job->replicates;
+    return points > 0 ? (uint64_t)job->replicates << (g_bit_storage(points) - 1) : 0;
+}
+
+bool job_is_open_ended(const Job *job) {
+    return job->seconds > 0 && job->samples == job_round_budget(job, MOST_SAMPLES);
+}
+
+static bool settle_stops(Job *job, GError **error) {
+    if (job->samples == 0 && job->seconds == 0 && tolerance_is_given(&job->tolerance)) {
+        job->seconds = DEFAULT_TOLERANCE_SECONDS;
+        json_object_set_new(job->as_written, "seconds", json_real(job->seconds));
+    }
+    if (job->samples == 0) {
+        job->samples = job->seconds > 0 ? MOST_SAMPLES : DEFAULT_SAMPLES;
+    }
+    job->samples = job_round_budget(job, job->samples);
+    return job->samples > 0 ||
+           error_set(error, ERROR_BAD_INPUT,
+                     "\"samples\" must be at least the number of replicates, %u", job->replicates);
+}
+
+/* Why keys that are each sound do not go together, or NULL. */
+static const char *find_clash(const Job *job) {
+    const Tolerance *tolerance = &job->tolerance;
+    if (!job->source) {
+        return "the job has no \"model\"";
+    }
+    if (tolerance->narrowed && tolerance->judges[FIGURE_QUANTILES] && !job->summaries.level_count) {
+        return "the \"tolerance\" is of quantiles, but the job has no \"quantiles\"";
+    }
+    if (tolerance->narrowed && tolerance->judges[FIGURE_COVERAGE] && job->summaries.coverage == 0) {
+        return "the \"tolerance\" is of coverage, but the job has no \"coverage\"";
+    }
+    if (job->sampler == SAMPLER_GRID && (tolerance_is_given(tolerance) || job->seconds > 0)) {
+        return "a grid must be finished and has no error bar, so it takes no \"tolerance\" or "
+               "\"seconds\"";
+    }
+    if (job->sampler == SAMPLER_SOBOL && job->replicates == 1 && tolerance_is_given(tolerance)) {
+        return "one replicate gives no error bar, so it cannot meet a \"tolerance\"";
+    }
+    if (job->summaries.image_value && job->sweep.param_count > 0) {
+        return "a job may have an \"image\" or a \"sweep\", but not both";
+    }
+    return NULL;
 }
 
 Job *job_from_json(const json_t *object, GError **error) {
@@ -248,11 +330,12 @@ Job *job_from_json(const json_t *object, GError **error) {
     }
     g_autoptr(Job) job = g_new(Job, 1);
     *job = (Job){
-        .samples = DEFAULT_SAMPLES,
         .seed = 1,
         .priority = 1,
         .loop_limit = DEFAULT_LOOP_LIMIT,
         .confidence = DEFAULT_CONFIDENCE,
+        .replicates = 1,
+        .as_written = json_object(),
     };
     const char *name = NULL;
     json_t *value = NULL;
@@ -261,11 +344,12 @@ Job *job_from_json(const json_t *object, GError **error) {
             return NULL;
         }
     }
-    if (!job->source) {
-        error_set(error, ERROR_BAD_INPUT, "the job has no \"model\"");
+    const char *clash = find_clash(job);
+    if (clash) {
+        error_set(error, ERROR_BAD_INPUT, "%s", clash);
         return NULL;
     }
-    return g_steal_pointer(&job);
+    return settle_stops(job, error) ? g_steal_pointer(&job) : NULL;
 }
 
 Job *job_parse(const char *text, size_t size, GError **error) {
@@ -283,6 +367,10 @@ void job_free(Job *job) {
     for (size_t i = 0; i < job->reference_count; i++) {
         g_free(job->references[i].output);
     }
+    sweep_clear(&job->sweep);
+    summaries_clear(&job->summaries);
+    tolerance_clear(&job->tolerance);
+    json_decref(job->as_written);
     g_free(job->name);
     g_free(job->source);
     g_free(job->params);
@@ -339,6 +427,7 @@ json_t *job_to_json(const Job *job) {
     json_object_set_new(object, "priority", json_integer(job->priority));
     json_object_set_new(object, "confidence", json_real(job->confidence));
     json_object_set_new(object, "reference", references_to_json(job));
+    json_object_update_new(object, json_deep_copy(job->as_written));
     return object;
 }
 
@@ -355,8 +444,9 @@ const char *job_conflict(const Job *stored, const Job *job) {
     g_autoptr(json_t) now = job_to_json(&seeded);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *name = keys[i].name;
-        if (keys[i].fixes_samples &&
-            !json_equal(json_object_get(before, name), json_object_get(now, name))) {
+        const json_t *old = json_object_get(before, name);
+        const json_t *new = json_object_get(now, name);
+        if ((keys[i].traits & FIXES_TALLIES) && old != new && !json_equal(old, new)) {
             return name;
         }
     }

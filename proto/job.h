@@ -3,13 +3,21 @@
 #pragma once
 
 #include "model/model.h"
-#include "proto/value.h"
+#include "proto/summaries.h"
+#include "proto/sweep.h"
+#include "proto/tolerance.h"
 
 #define MOST_SAMPLES (UINT64_C(1) << 62)
 
 enum { LARGEST_JOB_BYTES = 32 << 20, HIGHEST_PRIORITY = 1000 };
 
-typedef enum { SAMPLER_XOSHIRO } Sampler;
+typedef enum {
+    SAMPLER_XOSHIRO,
+    SAMPLER_PHILOX,
+    SAMPLER_MT19937,
+    SAMPLER_SOBOL,
+    SAMPLER_GRID,
+} Sampler;
 
 typedef struct {
     char *output;
@@ -23,15 +31,22 @@ typedef struct {
     size_t param_count;
     Reference *references;
     size_t reference_count;
-    uint64_t samples; /* the budget: from 1 to MOST_SAMPLES */
+    Sweep sweep;
+    Summaries summaries;
+    Tolerance tolerance;
+    double seconds;   /* the time limit; 0 for none */
+    uint64_t samples; /* the budget, rounded; MOST_SAMPLES if only the two above can stop it */
     uint64_t seed;
     bool seed_drawn;   /* the job said "random", and `seed` was drawn on reading it */
     uint32_t priority; /* from 1 to HIGHEST_PRIORITY */
     uint32_t loop_limit;
     double confidence;
     Sampler sampler;
+    uint32_t replicates; /* 1 unless the sampler is `sobol` */
     Arithmetic arithmetic;
     bool skip_invalid;
+    bool inputs_as_outputs; /* set by no key: see ModelSpec */
+    json_t *as_written;     /* the keys that job_to_json gives back unchanged */
 } Job;
 
 /* Takes any bytes. */
@@ -49,6 +64,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 const char *job_sampler_name(const Job *job);
 const char *job_arithmetic_name(const Job *job);
+
+/* The greatest budget up to `samples` that the job could be given, or 0 if there is none. Under
+   `sobol` that is a power of two for each replicate. */
+uint64_t job_round_budget(const Job *job, uint64_t samples);
+
+/* Whether it has no budget, and only its tolerance or its time can stop it. */
+bool job_is_open_ended(const Job *job);
 
 /* NULL if the job gives none for that output. */
 const Reference *job_reference(const Job *job, const char *output);

@@ -64,3 +64,17 @@ char *number_text(double number) {
     }
     return g_strdup(isnan(number) ? "NaN" : text);
 }
+
+RoundStep round_step_from(double least) {
+    RoundStep step = {.digit = 1, .power = (int)floor(log10(least))};
+    while (round_step_times(step, 1) < least) {
+        step = step.digit == 5 ? (RoundStep){1, step.power + 1}
+                               : (RoundStep){step.digit == 1 ? 2 : 5, step.power};
+    }
+    return step;
+}
+
+double round_step_times(RoundStep step, double multiple) {
+    g_autofree char *text = g_strdup_printf("%.0fe%d", multiple * step.digit, step.power);
+    return g_ascii_strtod(text, NULL) + 0.0;
+}

@@ -1,5 +1,7 @@
 #include "proto/param.h"
 
+#include "proto/number.h"
+
 static bool read_shape(const json_t *value, const char *what, size_t room, Shape *shape,
                        GError **error) {
     const json_t *first = json_array_get(value, 0);
@@ -94,4 +96,16 @@ json_t *param_to_json(const Param *param) {
         json_array_append_new(matrix, row);
     }
     return matrix;
+}
+
+char *param_value_text(const json_t *value) {
+    if (!json_is_array(value)) {
+        return number_text(json_number_value(value));
+    }
+    GString *text = g_string_new("[");
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        g_autofree char *element = param_value_text(json_array_get(value, i));
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", element);
+    }
+    return g_string_free(g_string_append_c(text, ']'), FALSE);
 }

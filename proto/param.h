@@ -12,3 +12,6 @@ bool param_read(Param *param, const char *name, const json_t *value, size_t *roo
 void param_clear(Param *param);
 
 json_t *param_to_json(const Param *param);
+
+/* That JSON as a person would write it: "0.1" or "[1, 2]". Newly allocated. */
+char *param_value_text(const json_t *value);

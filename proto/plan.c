@@ -1,107 +1,158 @@
+/* Each point of a sweep is compiled as a model of its own, and their programs are joined. */
 #include "proto/plan.h"
 
-#include "base/bytes.h"
-#include "base/suggest.h"
-#include "tally/pivot.h"
+#include "model/capacity.h"
+#include "model/join.h"
+#include "proto/fitting.h"
+#include "proto/plan_state.h"
 
-enum { PLAN_FORMAT = 1, STAGE_COUNT = STAGE_LATE + 1, SCALE_BIAS = 1022 };
-
-struct Plan {
-    Model *model; /* until the plan is ready */
-    uint32_t numerics;
-    uint32_t pilot_samples;
-    uint32_t stream_length;
-    Output *outputs;
-    size_t output_count;
-    char **warnings;
-    GBytes *programs[STAGE_COUNT]; /* NULL for a stage that it does not have now */
-    Bank *banks[STAGE_COUNT];
-    size_t bank_counts[STAGE_COUNT];
+enum {
+    /* A sweep's pilot does the work of this many points' at most, down to a least size. */
+    FULL_PILOTS = 16,
+    LEAST_PILOT = 64,
+    BINNED_PILOT_FACTOR = 16, /* bins are fitted to the pilot, so they need a larger one */
+    /* Each segment keeps a tally, so beyond about this many cells there are fewer segments. */
+    LIGHT_TALLY_CELLS = 1 << 14,
+    CELLS_PER_NUMBER = 32,
+    USUAL_DOUBLINGS = 12, /* of an output's bins that hold any sample */
 };
 
-static void keep_banks(Plan *plan, Stage stage, const Program *program) {
-    plan->stream_length = program->stream_length;
-    plan->banks[stage] = g_memdup2(program->banks, program->bank_count * sizeof(Bank));
-    plan->bank_counts[stage] = program->bank_count;
+static bool refuse(Diagnostic *diagnostic, const char *message) {
+    *diagnostic = (Diagnostic){.message = g_strdup(message), .excerpt = g_strdup("")};
+    return false;
 }
 
-static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
-    const Output *outputs = stage == STAGE_PILOT ? NULL : plan->outputs;
-    g_autoptr(Program) program = model_program(plan->model, stage, outputs, diagnostic);
-    if (!program) {
-        return false;
-    }
-    keep_banks(plan, stage, program);
-    plan->programs[stage] = program_encode(program);
-    return true;
+static bool blame_point(Diagnostic *diagnostic, const Job *job, size_t point) {
+    g_autofree char *where = plan_point_suffix(job, point);
+    g_autofree char *message = diagnostic->message;
+    diagnostic->message = g_strconcat(message, where, NULL);
+    return false;
 }
 
-Model *plan_compile_model(const Job *job, Diagnostic *diagnostic) {
+char *plan_point_suffix(const Job *job, size_t point) {
+    g_autoptr(json_t) params = sweep_point_json(&job->sweep, point);
+    g_autofree char *text = sweep_point_text(params);
+    return *text ? g_strdup_printf(" (at %s)", text) : g_strdup("");
+}
+
+static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic) {
+    g_autoptr(GArray) params = sweep_params(&job->sweep, point, job->params, job->param_count);
     ModelSpec spec = {
         .source = job->source,
-        .params = job->params,
-        .param_count = job->param_count,
+        .params = &g_array_index(params, Param, 0),
+        .param_count = params->len,
         .arithmetic = job->arithmetic,
         .skip_invalid = job->skip_invalid,
         .loop_limit = job->loop_limit,
+        .inputs_as_outputs = job->inputs_as_outputs,
     };
     return model_compile(&spec, diagnostic);
 }
 
-static void refuse_reference(const Plan *plan, const char *name, Diagnostic *diagnostic) {
-    g_autofree char *element = g_strconcat(name, "[", NULL);
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < plan->output_count; i++) {
-        if (g_str_has_prefix(plan->outputs[i].name, element)) {
-            suggestion.nearest = plan->outputs[i].name;
-            break;
-        }
-        suggestion_offer(&suggestion, plan->outputs[i].name);
+/* Only a job's last stream can be short, so none is longer than one replicate of Sobol points. */
+static void share_lengths(GPtrArray *models, const Job *job) {
+    uint64_t stream = job->sampler == SAMPLER_SOBOL ? job->samples / job->replicates : UINT32_MAX;
+    uint32_t pilot = 0;
+    for (guint i = 0; i < models->len; i++) {
+        uint32_t wanted = model_pilot_samples(models->pdata[i]);
+        stream = MIN(stream, model_stream_length(models->pdata[i]));
+        pilot = pilot == 0 || (wanted > 0 && wanted < pilot) ? wanted : pilot;
     }
-    g_autofree char *quoted = value_quote(name);
-    g_autofree char *hint = value_hint(suggestion.nearest);
-    *diagnostic = (Diagnostic){
-        .message = g_strdup_printf("\"reference\" names %s, which is no output%s", quoted, hint),
-        .excerpt = g_strdup(""),
-    };
+    if (summaries_need_bins(&job->summaries)) {
+        pilot = MIN(pilot * BINNED_PILOT_FACTOR, MOST_PILOT_SAMPLES);
+    }
+    pilot = MIN(pilot, MAX(pilot * FULL_PILOTS / MAX(models->len, 1), LEAST_PILOT));
+    for (guint i = 0; i < models->len; i++) {
+        model_set_lengths(models->pdata[i], (uint32_t)stream, pilot);
+    }
 }
 
-static bool check_references(const Plan *plan, const Job *job, Diagnostic *diagnostic) {
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < plan->output_count; i++) {
-        g_hash_table_add(names, plan->outputs[i].name);
-    }
-    for (size_t i = 0; i < job->reference_count; i++) {
-        if (!g_hash_table_contains(names, job->references[i].output)) {
-            refuse_reference(plan, job->references[i].output, diagnostic);
-            return false;
+GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
+    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free);
+    for (size_t point = 0; point < sweep_points(&job->sweep); point++) {
+        Model *model = compile_point(job, point, diagnostic);
+        if (!model) {
+            blame_point(diagnostic, job, point);
+            return NULL;
         }
+        g_ptr_array_add(models, model);
+    }
+    share_lengths(models, job);
+    return g_steal_pointer(&models);
+}
+
+static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
+    g_autoptr(Joiner) joiner = joiner_new();
+    for (size_t point = 0; point < plan->point_count; point++) {
+        Model *model = plan->models->pdata[point];
+        Stage own = stage == STAGE_LATE && !model_has_late_stage(model) ? STAGE_MAIN : stage;
+        Program *program = model_program(model, own, &plan->layouts[point], diagnostic);
+        if (!program) {
+            return blame_point(diagnostic, plan->job, point);
+        }
+        joiner_add(joiner, program);
+    }
+    g_autoptr(GError) error = NULL;
+    plan->programs[stage] = joiner_encode(joiner, &error);
+    return plan->programs[stage] || refuse(diagnostic, error->message);
+}
+
+static char **gather_warnings(const GPtrArray *models) {
+    GPtrArray *warnings = g_ptr_array_new();
+    for (guint i = 0; i < models->len; i++) {
+        for (const char *const *warning = model_warnings(models->pdata[i]); *warning; warning++) {
+            if (!g_ptr_array_find_with_equal_func(warnings, *warning, g_str_equal, NULL)) {
+                g_ptr_array_add(warnings, g_strdup(*warning));
+            }
+        }
+    }
+    g_ptr_array_add(warnings, NULL);
+    return (char **)g_ptr_array_free(warnings, FALSE);
+}
+
+static Plan *plan_of_models(const Job *job, GPtrArray *models) {
+    g_autoptr(json_t) written = job_to_json(job);
+    Plan *plan = g_new0(Plan, 1);
+    plan->job = job_from_json(written, NULL);
+    plan->models = models;
+    plan->numerics = NUMERICS;
+    plan->pilot_samples = model_pilot_samples(models->pdata[0]);
+    plan->stream_length = model_stream_length(models->pdata[0]);
+    plan->warnings = gather_warnings(models);
+    plan->point_count = models->len;
+    plan->layouts = g_new0(Layout, models->len);
+    plan->pilot_bank.kind = CELL_MIN;
+    return plan;
+}
+
+static bool begin_layouts(Plan *plan, Diagnostic *diagnostic) {
+    size_t outputs = 0;
+    for (size_t point = 0; point < plan->point_count; point++) {
+        Layout *layout = &plan->layouts[point];
+        g_autoptr(GError) error = NULL;
+        if (!fitting_begin(layout, plan->job, plan->models->pdata[point], &error)) {
+            refuse(diagnostic, error->message);
+            return point > 0 && blame_point(diagnostic, plan->job, point);
+        }
+        outputs += layout->output_count;
+        if (outputs > MOST_OUTPUTS) {
+            g_autofree char *message = g_strdup_printf(
+                "the sweep's points have more than the limit of %d outputs in all", MOST_OUTPUTS);
+            return refuse(diagnostic, message);
+        }
+        layout->first_pilot = plan->pilot_bank.length;
+        plan->pilot_bank.length += layout_slots(layout, false) * plan->pilot_samples;
     }
     return true;
 }
 
-static Plan *plan_of_model(Model *model) {
-    Plan *plan = g_new0(Plan, 1);
-    plan->model = model;
-    plan->numerics = NUMERICS;
-    plan->pilot_samples = model_pilot_samples(model);
-    plan->warnings = g_strdupv((char **)model_warnings(model));
-    const Output *outputs = model_outputs(model, &plan->output_count);
-    plan->outputs = g_new(Output, plan->output_count);
-    for (size_t i = 0; i < plan->output_count; i++) {
-        plan->outputs[i] = outputs[i];
-        plan->outputs[i].name = g_strdup(outputs[i].name);
-    }
-    return plan;
-}
-
 static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
-    Model *model = plan_compile_model(job, diagnostic);
-    if (!model) {
+    GPtrArray *models = plan_compile_models(job, diagnostic);
+    if (!models) {
         return NULL;
     }
-    g_autoptr(Plan) plan = plan_of_model(model);
-    if (!check_references(plan, job, diagnostic)) {
+    g_autoptr(Plan) plan = plan_of_models(job, models);
+    if (!begin_layouts(plan, diagnostic)) {
         return NULL;
     }
     bool built = piloted && plan->pilot_samples > 0 ? build_stage(plan, STAGE_PILOT, diagnostic)
@@ -117,18 +168,42 @@ Plan *plan_compile_unpiloted(const Job *job, Diagnostic *diagnostic) {
     return compile(job, false, diagnostic);
 }
 
+bool plan_place_points(Plan *plan) {
+    bool fit = true;
+    for (size_t point = 0; fit && point < plan->point_count; point++) {
+        fit = layout_place(&plan->layouts[point], plan->banks, MOST_CELLS);
+    }
+    return fit;
+}
+
+static bool has_late_stage(const Plan *plan) {
+    bool late = false;
+    for (size_t point = 0; point < plan->point_count; point++) {
+        late |= model_has_late_stage(plan->models->pdata[point]);
+    }
+    return late;
+}
+
+static void drop_sources(Plan *plan) {
+    g_clear_pointer(&plan->models, g_ptr_array_unref);
+    g_clear_pointer(&plan->job, job_free);
+    g_clear_pointer(&plan->programs[STAGE_PILOT], g_bytes_unref);
+}
+
 bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
-    for (size_t i = 0; i < plan->output_count; i++) {
-        pivot_choose(&plan->outputs[i], pilot, pilot ? plan->pilot_samples : 0);
+    for (size_t point = 0; point < plan->point_count; point++) {
+        fitting_finish(&plan->layouts[point], plan->job, pilot, pilot ? plan->pilot_samples : 0);
+    }
+    if (!plan_place_points(plan)) {
+        return refuse(diagnostic, "the job has too many bins or sums; ask about fewer outputs");
     }
     if (!build_stage(plan, STAGE_MAIN, diagnostic)) {
         return false;
     }
-    if (model_has_late_stage(plan->model) && !build_stage(plan, STAGE_LATE, diagnostic)) {
+    if (has_late_stage(plan) && !build_stage(plan, STAGE_LATE, diagnostic)) {
         return false;
     }
-    g_clear_pointer(&plan->model, model_free);
-    g_clear_pointer(&plan->programs[STAGE_PILOT], g_bytes_unref);
+    drop_sources(plan);
     return true;
 }
 
@@ -136,21 +211,20 @@ void plan_free(Plan *plan) {
     if (!plan) {
         return;
     }
-    for (size_t i = 0; i < plan->output_count; i++) {
-        g_free(plan->outputs[i].name);
+    drop_sources(plan);
+    for (size_t point = 0; point < plan->point_count; point++) {
+        layout_clear(&plan->layouts[point]);
     }
     for (size_t stage = 0; stage < STAGE_COUNT; stage++) {
         g_bytes_unref(plan->programs[stage]);
-        g_free(plan->banks[stage]);
     }
-    g_clear_pointer(&plan->model, model_free);
     g_strfreev(plan->warnings);
-    g_free(plan->outputs);
+    g_free(plan->layouts);
     g_free(plan);
 }
 
 bool plan_is_ready(const Plan *plan) {
-    return !plan->model;
+    return !plan->models;
 }
 
 uint32_t plan_pilot_samples(const Plan *plan) {
@@ -159,6 +233,32 @@ uint32_t plan_pilot_samples(const Plan *plan) {
 
 uint32_t plan_stream_length(const Plan *plan) {
     return plan->stream_length;
+}
+
+static uint64_t usual_cells(const Plan *plan) {
+    const Bank *banks = plan->banks;
+    uint64_t cells = (uint64_t)banks[BANK_MOVED].length * CELLS_PER_NUMBER +
+                     banks[BANK_CHOSEN].length + banks[BANK_PRODUCTS].length +
+                     banks[BANK_PIXELS].length;
+    for (size_t point = 0; point < plan->point_count; point++) {
+        for (size_t i = 0; i < plan->layouts[point].output_count; i++) {
+            const Binning *binning = plan->layouts[point].outputs[i].binning;
+            cells += binning ? USUAL_DOUBLINGS << binning->precision : 0;
+        }
+    }
+    return cells;
+}
+
+Checkpoints plan_checkpoints(const Plan *plan) {
+    if (plan->layouts[0].design == DESIGN_REPLICATED) {
+        return (Checkpoints){.unit = plan->layouts[0].replicates, .binding = true};
+    }
+    Checkpoints checkpoints = USUAL_CHECKPOINTS;
+    uint64_t cells = usual_cells(plan);
+    for (; cells > LIGHT_TALLY_CELLS && checkpoints.step_bits > 0; cells /= 2) {
+        checkpoints.step_bits--;
+    }
+    return checkpoints;
 }
 
 Stage plan_stage_at(const Plan *plan, uint64_t sample) {
@@ -170,13 +270,16 @@ GBytes *plan_program(const Plan *plan, Stage stage) {
 }
 
 Tally *plan_new_tally(const Plan *plan, Stage stage) {
-    Stage owner = stage == STAGE_PILOT ? STAGE_PILOT : STAGE_MAIN;
-    return tally_new(plan->banks[owner], plan->bank_counts[owner]);
+    return stage == STAGE_PILOT ? tally_new(&plan->pilot_bank, 1)
+                                : tally_new(plan->banks, BANK_COUNT);
 }
 
-const Output *plan_outputs(const Plan *plan, size_t *count) {
-    *count = plan->output_count;
-    return plan->outputs;
+size_t plan_points(const Plan *plan) {
+    return plan->point_count;
+}
+
+const Layout *plan_layout(const Plan *plan, size_t point) {
+    return &plan->layouts[point];
 }
 
 const char *const *plan_warnings(const Plan *plan) {
@@ -185,126 +288,4 @@ const char *const *plan_warnings(const Plan *plan) {
 
 uint32_t plan_numerics(const Plan *plan) {
     return plan->numerics;
-}
-
-static void put_output(GByteArray *out, const Output *output) {
-    put_text(out, output->name);
-    put_number(out, output->slot);
-    put_number(out, output->yes_no);
-    put_number(out, output->random);
-    put_double(out, output->yes_value);
-    put_double(out, output->least);
-    put_double(out, output->greatest);
-    put_double(out, output->pivot);
-    put_number(out, (uint64_t)output->scale + SCALE_BIAS);
-}
-
-static void get_output(Reader *in, Output *output) {
-    output->name = get_text(in);
-    output->slot = (uint32_t)get_number(in, UINT32_MAX);
-    output->yes_no = get_number(in, 1);
-    output->random = get_number(in, 1);
-    output->yes_value = get_double(in);
-    output->least = get_double(in);
-    output->greatest = get_double(in);
-    output->pivot = get_double(in);
-    output->scale = (int)get_number(in, (uint64_t)2 * SCALE_BIAS) - SCALE_BIAS;
-}
-
-/* A stage that the plan does not have is an empty blob. */
-static void put_stage(GByteArray *out, GBytes *program) {
-    size_t size = 0;
-    const void *data = program ? g_bytes_get_data(program, &size) : "";
-    put_blob(out, data, size);
-}
-
-static void get_stage(Reader *in, Plan *plan, Stage stage) {
-    size_t size = 0;
-    const uint8_t *data = get_blob(in, &size);
-    if (size == 0) {
-        return;
-    }
-    g_autoptr(Program) program = program_decode(data, size, NULL);
-    if (!program) {
-        in->failed = true;
-        return;
-    }
-    keep_banks(plan, stage, program);
-    plan->programs[stage] = g_bytes_new(data, size);
-}
-
-GBytes *plan_encode(const Plan *plan) {
-    g_assert(plan_is_ready(plan));
-    GByteArray *out = g_byte_array_new();
-    put_number(out, PLAN_FORMAT);
-    put_number(out, plan->numerics);
-    put_number(out, plan->pilot_samples);
-    put_number(out, plan->output_count);
-    for (size_t i = 0; i < plan->output_count; i++) {
-        put_output(out, &plan->outputs[i]);
-    }
-    put_number(out, g_strv_length(plan->warnings));
-    for (char **warning = plan->warnings; *warning; warning++) {
-        put_text(out, *warning);
-    }
-    put_stage(out, plan->programs[STAGE_MAIN]);
-    put_stage(out, plan->programs[STAGE_LATE]);
-    return g_byte_array_free_to_bytes(out);
-}
-
-static bool has_cell(const Plan *plan, size_t bank, CellKind kind, uint32_t cell) {
-    const Bank *banks = plan->banks[STAGE_MAIN];
-    return bank < plan->bank_counts[STAGE_MAIN] && banks[bank].kind == kind &&
-           cell < banks[bank].length;
-}
-
-static bool has_cells_of(const Plan *plan, const Output *output) {
-    if (output->yes_no) {
-        return has_cell(plan, BANK_HITS, CELL_COUNT, output->slot);
-    }
-    return has_cell(plan, BANK_MOVED, CELL_COUNT, output->slot) &&
-           has_cell(plan, BANK_SUM, CELL_SUM, output->slot) &&
-           has_cell(plan, BANK_SQUARES, CELL_SUM, output->slot) &&
-           has_cell(plan, BANK_MIN, CELL_MIN, output->slot) &&
-           has_cell(plan, BANK_MAX, CELL_MAX, output->slot);
-}
-
-/* Whether every cell that a result reads is there. */
-static bool banks_fit_outputs(const Plan *plan) {
-    bool fit =
-        has_cell(plan, BANK_SAMPLES, CELL_COUNT, 0) && has_cell(plan, BANK_INVALID, CELL_COUNT, 0);
-    for (size_t i = 0; fit && i < plan->output_count; i++) {
-        fit = has_cells_of(plan, &plan->outputs[i]);
-    }
-    return fit;
-}
-
-static void get_plan(Reader *in, Plan *plan) {
-    plan->numerics = (uint32_t)get_number(in, UINT32_MAX);
-    plan->pilot_samples = (uint32_t)get_number(in, UINT32_MAX);
-    plan->output_count = get_count(in);
-    plan->outputs = g_new0(Output, plan->output_count);
-    for (size_t i = 0; i < plan->output_count; i++) {
-        get_output(in, &plan->outputs[i]);
-    }
-    size_t warning_count = get_count(in);
-    plan->warnings = g_new0(char *, warning_count + 1);
-    for (size_t i = 0; i < warning_count; i++) {
-        plan->warnings[i] = get_text(in);
-    }
-    get_stage(in, plan, STAGE_MAIN);
-    get_stage(in, plan, STAGE_LATE);
-}
-
-Plan *plan_decode(const void *data, size_t size, GError **error) {
-    Reader in = reader_over(data, size);
-    g_autoptr(Plan) plan = g_new0(Plan, 1);
-    if (get_number(&in, PLAN_FORMAT) == PLAN_FORMAT) {
-        get_plan(&in, plan);
-    }
-    if (!reader_finished(&in) || !banks_fit_outputs(plan)) {
-        error_set(error, ERROR_BAD_INPUT, "the compiled job is damaged, or from a newer version");
-        return NULL;
-    }
-    return g_steal_pointer(&plan);
 }

@@ -3,10 +3,11 @@
    A plan starts with the pilot's program, and is ready once it has been given the pilot's tally.
    A ready plan never changes, so any threads may share it. Nothing here does I/O, but the calls
    marked slow compile or interpret, and belong off an event loop. A plan does not depend on the
-   job's budget or confidence. */
+   job's stops or confidence, except that a few Sobol points make for short streams. */
 #pragma once
 
 #include "proto/job.h"
+#include "tally/checkpoint.h"
 #include "tally/tally.h"
 
 typedef struct Plan Plan;
@@ -33,6 +34,9 @@ Plan *plan_compile_unpiloted(const Job *job, Diagnostic *diagnostic);
 /* The same for every stage. */
 uint32_t plan_stream_length(const Plan *plan);
 
+/* Of a ready plan. */
+Checkpoints plan_checkpoints(const Plan *plan);
+
 /* STAGE_MAIN or STAGE_LATE. It changes only at a checkpoint, so one lease has one stage. */
 Stage plan_stage_at(const Plan *plan, uint64_t sample);
 
@@ -43,7 +47,12 @@ GBytes *plan_program(const Plan *plan, Stage stage);
 /* An empty tally with the stage's banks. STAGE_MAIN and STAGE_LATE have the same. */
 Tally *plan_new_tally(const Plan *plan, Stage stage);
 
-const Output *plan_outputs(const Plan *plan, size_t *count);
+/* The points of the job's sweep, or 1. */
+size_t plan_points(const Plan *plan);
+const Layout *plan_layout(const Plan *plan, size_t point);
+
+/* For the end of a message: " (at K = 90)", or nothing if the job has no sweep. */
+char *plan_point_suffix(const Job *job, size_t point);
 
 /* The compiler's warnings. Ends with NULL. */
 const char *const *plan_warnings(const Plan *plan);
@@ -63,5 +72,5 @@ char *plan_explain_failure(const Job *job, uint64_t sample);
 /* The start of that message: the number and the cause. NULL if the sample is sound. */
 char *plan_describe_fault(const Replay *replay, uint64_t sample);
 
-/* Slow. The job's model alone. Returns NULL and fills `diagnostic` as plan_compile does. */
-Model *plan_compile_model(const Job *job, Diagnostic *diagnostic);
+/* Slow. Of Model: the job's at each point. Returns NULL as plan_compile does. */
+GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic);

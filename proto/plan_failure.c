@@ -1,5 +1,6 @@
 /* Devices report only the number of a sample that fails a job. Replaying it gives the rest. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "proto/number.h"
 #include "proto/plan.h"
@@ -41,19 +42,28 @@ char *plan_describe_fault(const Replay *replay, uint64_t sample) {
                            replay->out_of_turns ? "does not end" : "is invalid", cause);
 }
 
-char *plan_explain_failure(const Job *job, uint64_t sample) {
-    g_auto(Diagnostic) diagnostic = {0};
-    g_autoptr(Model) model = plan_compile_model(job, &diagnostic);
-    g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &diagnostic) : NULL;
-    g_autofree char *fault = replay ? plan_describe_fault(replay, sample) : NULL;
-    if (!fault) {
-        return g_strdup_printf(
-            "sample %" PRIu64 " failed the job, but this version cannot replay its fault", sample);
-    }
+static char *explain(const Replay *replay, const char *fault, const char *where) {
     GString *message = g_string_new(fault);
+    g_string_insert(message, (gssize)strcspn(fault, "\n"), where);
     append_inputs(message, replay);
     g_string_append(message, replay->out_of_turns
                                  ? "\nIf the loop does end, raise \"loop_limit\"."
                                  : "\nTo leave such samples out, set \"on_invalid\": \"skip\".");
     return g_string_free(message, FALSE);
+}
+
+char *plan_explain_failure(const Job *job, uint64_t sample) {
+    g_auto(Diagnostic) diagnostic = {0};
+    g_autoptr(GPtrArray) models = plan_compile_models(job, &diagnostic);
+    for (guint point = 0; models && point < models->len && !diagnostic.message; point++) {
+        Model *model = models->pdata[point];
+        g_autoptr(Replay) replay = model_replay(model, job->seed, sample, &diagnostic);
+        if (replay && (replay->out_of_turns || (replay->invalid && !job->skip_invalid))) {
+            g_autofree char *fault = plan_describe_fault(replay, sample);
+            g_autofree char *where = plan_point_suffix(job, point);
+            return explain(replay, fault, where);
+        }
+    }
+    return g_strdup_printf(
+        "sample %" PRIu64 " failed the job, but this version cannot replay its fault", sample);
 }

@@ -30,5 +30,6 @@ typedef struct {
 
 /* `tally` is all that has been counted so far, with the banks of STAGE_MAIN. Until the plan is
    ready it is NULL, and `plan` may be too. A failed job gets no estimates. The object is the
-   caller's, who may add keys. It costs some microseconds for each output. */
+   caller's, who may add keys. It costs some microseconds for each output, and up to a
+   millisecond for one with quantiles. */
 json_t *result_json(const Job *job, const Plan *plan, const Tally *tally, const ResultFacts *facts);

@@ -78,6 +78,42 @@ bool value_read_whole(const json_t *value, const char *what, uint64_t least, uin
     return value_refuse(value, what, wanted, error);
 }
 
+bool value_read_count(const json_t *value, const char *what, uint32_t most, uint32_t *count,
+                      GError **error) {
+    uint64_t number = 0;
+    bool read = value_read_whole(value, what, 1, most, &number, error);
+    *count = (uint32_t)number;
+    return read;
+}
+
+bool value_read_positive(const json_t *value, const char *what, double *number, GError **error) {
+    return (value_as_number(value, number) && *number > 0) ||
+           value_refuse(value, what, "a number above 0", error);
+}
+
+bool value_read_flag(const json_t *value, const char *what, bool *flag, GError **error) {
+    *flag = json_is_true(value);
+    return json_is_boolean(value) || value_refuse(value, what, "true or false", error);
+}
+
+bool value_read_level(const json_t *value, const char *what, double *level, GError **error) {
+    return (value_as_number(value, level) && *level > 0 && *level < 1) ||
+           value_refuse(value, what, "a level such as 0.95, above 0 and below 1", error);
+}
+
+bool value_check_entries(const json_t *value, const char *what, size_t most, GError **error) {
+    if (!json_is_object(value)) {
+        return value_refuse(value, what, "an object of names and values", error);
+    }
+    return json_object_size(value) <= most ||
+           error_set(error, ERROR_BAD_INPUT, "%s has more than the limit of %zu entries", what,
+                     most);
+}
+
+json_t *value_as_list(const json_t *value) {
+    return json_is_array(value) ? json_incref((json_t *)value) : json_pack("[O]", value);
+}
+
 static char *list_available(const Choices *choices) {
     GString *list = g_string_new(NULL);
     for (int i = 0; i < choices->available; i++) {
@@ -119,6 +155,10 @@ bool value_read_choice(const json_t *value, const char *what, const Choices *cho
 json_t *value_of_whole(uint64_t number) {
     return number <= LARGEST_SAFE_INTEGER ? json_integer((json_int_t)number)
                                           : json_sprintf("%" PRIu64, number);
+}
+
+json_t *value_of_count(uint64_t count) {
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
 }
 
 json_t *value_of_number(double number) {

@@ -24,6 +24,20 @@ bool value_as_number(const json_t *value, double *number);
 bool value_read_whole(const json_t *value, const char *what, uint64_t least, uint64_t most,
                       uint64_t *number, GError **error);
 
+bool value_read_count(const json_t *value, const char *what, uint32_t most, uint32_t *count,
+                      GError **error);
+bool value_read_positive(const json_t *value, const char *what, double *number, GError **error);
+bool value_read_flag(const json_t *value, const char *what, bool *flag, GError **error);
+
+/* Above 0 and below 1. */
+bool value_read_level(const json_t *value, const char *what, double *level, GError **error);
+
+/* An object with no more than `most` entries. */
+bool value_check_entries(const json_t *value, const char *what, size_t most, GError **error);
+
+/* A new reference to an array, or a new array of any other value. */
+json_t *value_as_list(const json_t *value);
+
 /* The words that a key may take, in any case. Only the first `available` work in this version. */
 typedef struct {
     const char *const *words; /* ends with NULL */
@@ -35,6 +49,9 @@ bool value_read_choice(const json_t *value, const char *what, const Choices *cho
 
 /* A number up to 2^53; past that a string, which JavaScript cannot round. */
 json_t *value_of_whole(uint64_t number);
+
+/* Always a number. */
+json_t *value_of_count(uint64_t count);
 
 /* null for what is not finite, which JSON cannot hold. */
 json_t *value_of_number(double number);

@@ -1,2 +1,13 @@
-add_library(tally checkpoint.c estimate.c exact_sum.c interval.c pivot.c tally.c)
+add_library(tally
+    checkpoint.c
+    distribution.c
+    estimate.c
+    exact_sum.c
+    interval.c
+    pivot.c
+    slabs.c
+    tail.c
+    tally.c
+    zoning.c
+)
 target_link_libraries(tally PUBLIC base PRIVATE PkgConfig::gsl PkgConfig::sodium)

@@ -1,6 +1,7 @@
 /* Checkpoints cut a job's streams into segments, the same way whatever the budget. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* They are multiples of `unit` streams: every one at first, then 2^step_bits of them, evenly
@@ -8,6 +9,7 @@
 typedef struct {
     uint32_t unit;
     uint32_t step_bits;
+    bool binding; /* a job may end nowhere else, even when its time is up */
 } Checkpoints;
 
 /* No segment past the eighth adds more than an eighth. */

@@ -1,8 +1,9 @@
 #include "tally/estimate.h"
 
+#include <float.h>
 #include <math.h>
 
-enum { ENOUGH_MOVED = 100 };
+#include "tally/tail.h"
 
 /* Below this a deviation's square loses bits. */
 #define SMALLEST_DEVIATION 0x1p-500
@@ -10,109 +11,212 @@ enum { ENOUGH_MOVED = 100 };
 /* A variance that is a smaller share of the mean square is mostly the streams' rounding. */
 #define SMALLEST_VARIANCE_SHARE 0x1p-40
 
-static void read_yes_no(Estimate *estimate, const Output *output, const Tally *tally) {
-    estimate->hits = MIN(tally_count(tally, BANK_HITS, output->slot), estimate->count);
+/* The sum of d, or of the hits, in one replicate. */
+static double replicate_sum_over(Reading reading, const Output *output, uint32_t replicate,
+                                 double divisor) {
+    uint32_t cell = output->slot * reading.layout->replicates + replicate;
+    return output->yes_no ? (double)reading_count(reading, BANK_HITS, cell) / divisor
+                          : reading_sum_over(reading, BANK_SUM, cell, divisor);
+}
+
+/* The mean of d. */
+static double mean_deviation(Reading reading, const Output *output, uint64_t count) {
+    double mean = 0;
+    for (uint32_t i = 0; i < reading.layout->replicates; i++) {
+        mean += replicate_sum_over(reading, output, i, (double)count);
+    }
+    return mean;
+}
+
+/* A difference in d, in the output's own units. */
+static double unscaled(const Output *output, double deviation) {
+    return output->yes_no ? deviation * output->yes_value : ldexp(deviation, output->scale);
+}
+
+static void read_yes_no(Estimate *estimate, Reading reading, const Output *output) {
+    estimate->hits = MIN(reading_total(reading, BANK_HITS, output->slot), estimate->count);
+    uint64_t misses = estimate->count - estimate->hits;
     double first = estimate->hits > 0 ? output->yes_value : 0;
-    double second = estimate->hits < estimate->count ? 0 : output->yes_value;
+    double second = misses > 0 ? 0 : output->yes_value;
+    double count = (double)estimate->count;
+    double share = (double)estimate->hits / count;
+    estimate->moved = MIN(estimate->hits, misses);
     estimate->min = MIN(first, second);
     estimate->max = MAX(first, second);
-    estimate->mean = (double)estimate->hits / (double)estimate->count * output->yes_value + 0.0;
-}
-
-static void read_sums(Estimate *estimate, const Output *output, const Tally *tally) {
-    estimate->min = tally_extreme(tally, BANK_MIN, output->slot) + 0.0;
-    estimate->max = tally_extreme(tally, BANK_MAX, output->slot) + 0.0;
-    double offset = tally_sum_over(tally, BANK_SUM, output->slot, (double)estimate->count);
-    double mean = output->pivot + ldexp(offset, output->scale);
-    bool constant = estimate->min == estimate->max;
-    estimate->mean = constant ? estimate->min : CLAMP(mean, estimate->min, estimate->max);
-}
-
-static void add_binomial_error(Estimate *estimate, double yes_value, double confidence) {
-    double count = (double)estimate->count;
-    double hits = (double)estimate->hits;
-    double misses = (double)(estimate->count - estimate->hits);
-    double sd = sqrt(hits / count * misses / (count - 1));
-    estimate->sd = fabs(yes_value) * sd;
-    /* With no hit, or no miss, the error is not zero: give what a single one would make it. */
-    estimate->standard_error = fabs(yes_value) * (sd > 0 ? sd / sqrt(count) : 1 / count);
-
-    Interval share = interval_binomial(estimate->hits, estimate->count, confidence);
-    double first = share.low * yes_value + 0.0;
-    double second = share.high * yes_value + 0.0;
-    estimate->interval = (Interval){.low = MIN(first, second), .high = MAX(first, second)};
+    estimate->mean = share * output->yes_value + 0.0;
+    estimate->sd = fabs(output->yes_value) * sqrt(share * (double)misses / (count - 1));
 }
 
 /* The pivot is a median, so it is within about one sd of the mean and the subtraction here costs
    about one bit. Where that does not hold, the result is NaN. */
-static double sd_from_sums(const Estimate *estimate, const Output *output, const Tally *tally) {
-    double count = (double)estimate->count;
-    double offset = tally_sum_over(tally, BANK_SUM, output->slot, count);
-    double mean_square = tally_sum_over(tally, BANK_SQUARES, output->slot, count);
+static double sd_from_sums(Reading reading, const Output *output, double offset, double count) {
+    double mean_square = reading_sum_over(reading, BANK_SQUARES, output->slot, count);
     double variance = fma(-offset, offset, mean_square);
     bool sound = mean_square >= SMALLEST_DEVIATION * SMALLEST_DEVIATION &&
                  variance > mean_square * SMALLEST_VARIANCE_SHARE;
-    return sound ? ldexp(sqrt(variance * (count / (count - 1))), output->scale) : NAN;
+    return sound ? unscaled(output, sqrt(variance * (count / (count - 1)))) : NAN;
 }
 
-static Doubt add_student_error(Estimate *estimate, const Output *output, const Tally *tally,
-                               double confidence) {
+static void read_sums(Estimate *estimate, Reading reading, const Output *output) {
+    estimate->moved = reading_count(reading, BANK_MOVED, output->slot);
+    estimate->min = reading_extreme(reading, BANK_MIN, output->slot);
+    estimate->max = reading_extreme(reading, BANK_MAX, output->slot);
     if (estimate->min == estimate->max) {
-        estimate->sd = 0;
-        return DOUBT_NO_SPREAD;
+        estimate->mean = estimate->min;
+        estimate->sd = estimate->count > 1 ? 0 : NAN;
+        return;
     }
-    double sd = sd_from_sums(estimate, output, tally);
-    if (!isfinite(sd)) {
-        return DOUBT_OUT_OF_RANGE;
-    }
-    estimate->sd = sd;
-    estimate->standard_error = sd / sqrt((double)estimate->count);
-    estimate->interval =
-        interval_student(estimate->mean, estimate->standard_error, estimate->count, confidence);
-
-    uint64_t moved = tally_count(tally, BANK_MOVED, output->slot);
-    return moved < ENOUGH_MOVED && moved < estimate->count / 2 ? DOUBT_FEW_MOVED : DOUBT_NONE;
+    double offset = mean_deviation(reading, output, estimate->count);
+    double mean = output->pivot + unscaled(output, offset);
+    estimate->mean = CLAMP(mean, estimate->min, estimate->max);
+    estimate->sd = sd_from_sums(reading, output, offset, (double)estimate->count);
 }
 
-static Doubt add_error(Estimate *estimate, const Output *output, const Tally *tally,
-                       double confidence) {
+static void add_random_error(Estimate *estimate, const Output *output) {
+    double count = (double)estimate->count;
+    estimate->binomial = output->yes_no;
+    estimate->degrees = estimate->count - 1;
+    /* With no hit, or no miss, the error is not zero: give what a single one would make it. */
+    estimate->standard_error =
+        estimate->sd > 0 ? estimate->sd / sqrt(count) : fabs(output->yes_value) / count;
+}
+
+/* The standard error from how the replicates differ. Under `skip` their counts differ too. */
+static double error_of_replicates(const Estimate *estimate, Reading reading, const Output *output) {
+    double replicates = reading.layout->replicates;
+    double usual_count = (double)estimate->count / replicates;
+    double mean = mean_deviation(reading, output, estimate->count);
+    double spread = fabs(estimate->sd / unscaled(output, 1));
+    double squares = 0;
+    for (uint32_t i = 0; i < reading.layout->replicates; i++) {
+        uint64_t count =
+            reading_count(reading, BANK_SAMPLES, i) - reading_count(reading, BANK_INVALID, i);
+        double expected = mean * ((double)count / usual_count);
+        double residual = (replicate_sum_over(reading, output, i, usual_count) - expected) / spread;
+        squares += residual * residual;
+    }
+    return estimate->sd * sqrt(squares / (replicates * (replicates - 1)));
+}
+
+/* Replicates of a step can all agree by chance, so theirs is at least the error of one sample on
+   the wrong side. No error is below the rounding of the sums, or the bias of the draws. */
+static void add_replicated_error(Estimate *estimate, Reading reading, const Output *output) {
+    double error = error_of_replicates(estimate, reading, output);
+    double rounding = DBL_EPSILON * MAX(fabs(estimate->mean), estimate->sd);
+    if (output->yes_no || error <= rounding) {
+        error = MAX(error, (estimate->max - estimate->min) / (double)estimate->count);
+    }
+    double size = output->yes_no ? fabs(output->yes_value) : estimate->sd;
+    estimate->standard_error = MAX(error, rounding) + reading.layout->draw_bias * size;
+    estimate->degrees = reading.layout->replicates - 1;
+}
+
+static Doubt doubt_in_error(const Estimate *estimate, Reading reading, const Output *output) {
+    if (output->yes_no) {
+        bool few = estimate->moved < ENOUGH_MOVED && estimate->moved <= estimate->count / 10;
+        return few ? DOUBT_FEW_HITS : DOUBT_NONE;
+    }
+    if (estimate->moved < ENOUGH_MOVED && estimate->moved < estimate->count / 2) {
+        return DOUBT_FEW_MOVED;
+    }
+    return tail_doubt(estimate, reading, output);
+}
+
+static Doubt add_error(Estimate *estimate, Reading reading, const Output *output) {
+    Design design = reading.layout->design;
     if (!output->random) {
         estimate->sd = 0;
-        estimate->standard_error = 0;
-        estimate->interval = (Interval){.low = estimate->mean, .high = estimate->mean};
+        estimate->standard_error = design == DESIGN_GRID ? NAN : 0;
+        return DOUBT_NONE;
+    }
+    if (design == DESIGN_GRID) {
         return DOUBT_NONE;
     }
     if (estimate->count == 1) {
         return DOUBT_ONE_SAMPLE;
     }
-    if (output->yes_no) {
-        add_binomial_error(estimate, output->yes_value, confidence);
-        return DOUBT_NONE;
+    if (!isfinite(estimate->sd)) {
+        return DOUBT_OUT_OF_RANGE;
     }
-    return add_student_error(estimate, output, tally, confidence);
+    if (estimate->sd == 0 && !output->yes_no) {
+        return DOUBT_NO_SPREAD;
+    }
+    if (design == DESIGN_RANDOM || estimate->sd == 0) {
+        add_random_error(estimate, output);
+    } else if (reading.layout->replicates > 1) {
+        add_replicated_error(estimate, reading, output);
+    } else {
+        return DOUBT_ONE_REPLICATE;
+    }
+    return doubt_in_error(estimate, reading, output);
 }
 
-Estimate estimate_output(const Output *output, const Tally *tally, double confidence) {
+Estimate estimate_output(Reading reading, const Output *output) {
     Estimate estimate = {
         .mean = NAN,
         .sd = NAN,
         .standard_error = NAN,
-        .interval = {.low = NAN, .high = NAN},
         .min = NAN,
         .max = NAN,
         .doubt = DOUBT_NO_SAMPLES,
     };
-    uint64_t attempted = tally_count(tally, BANK_SAMPLES, 0);
-    uint64_t invalid = tally_count(tally, BANK_INVALID, 0);
+    uint64_t attempted = reading_total(reading, BANK_SAMPLES, 0);
+    uint64_t invalid = reading_total(reading, BANK_INVALID, 0);
     if (attempted <= invalid) {
         return estimate;
     }
     estimate.count = attempted - invalid;
     if (output->yes_no) {
-        read_yes_no(&estimate, output, tally);
+        read_yes_no(&estimate, reading, output);
     } else {
-        read_sums(&estimate, output, tally);
+        read_sums(&estimate, reading, output);
     }
-    estimate.doubt = add_error(&estimate, output, tally, confidence);
+    estimate.doubt = add_error(&estimate, reading, output);
     return estimate;
+}
+
+Interval estimate_interval(const Estimate *estimate, const Output *output, double confidence) {
+    double mean = estimate->mean;
+    if (estimate->degrees == 0) {
+        return (Interval){mean - estimate->standard_error, mean + estimate->standard_error};
+    }
+    if (!estimate->binomial) {
+        return interval_student(mean, estimate->standard_error, estimate->degrees + 1, confidence);
+    }
+    Interval share = interval_binomial(estimate->hits, estimate->count, confidence);
+    double first = share.low * output->yes_value + 0.0;
+    double second = share.high * output->yes_value + 0.0;
+    return (Interval){.low = MIN(first, second), .high = MAX(first, second)};
+}
+
+/* From ENOUGH_MOVED hits on, the exact binomial interval is wider than Student's by less than the
+   hits that are added here. */
+double estimate_reach(const Estimate *estimate, const Output *output, double critical) {
+    double spare_hits = estimate->binomial ? 1 + critical * critical / 8 : 0;
+    return critical * estimate->standard_error +
+           spare_hits * fabs(output->yes_value) / (double)estimate->count;
+}
+
+/* The fourth moment is at most the variance times the furthest sample's square. */
+double estimate_sd_error(const Estimate *estimate) {
+    double furthest = MAX(estimate->max - estimate->mean, estimate->mean - estimate->min);
+    return furthest / (2 * sqrt((double)estimate->count));
+}
+
+double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t first,
+                            uint32_t second) {
+    if (estimates[first].sd == 0 || estimates[second].sd == 0) {
+        return 0;
+    }
+    const Output *one = &reading.layout->outputs[first];
+    const Output *other = &reading.layout->outputs[second];
+    uint64_t count = estimates[first].count;
+    uint32_t cell = product_cell(MIN(first, second), MAX(first, second));
+    double covariance =
+        fma(-mean_deviation(reading, one, count), mean_deviation(reading, other, count),
+            reading_sum_over(reading, BANK_PRODUCTS, cell, (double)count));
+    double spreads =
+        (estimates[first].sd / unscaled(one, 1)) * (estimates[second].sd / unscaled(other, 1));
+    double correlation = covariance / spreads * ((double)count / (double)(count - 1));
+    return CLAMP(correlation, -1, 1);
 }

@@ -11,6 +11,8 @@
 enum {
     MANY_HITS = 4096, /* from here the expansion is off by under 1e-5 of the interval's width */
     MOST_NEWTON_STEPS = 100,
+    MOST_SUMMED_DEGREES = 512,
+    BISECTIONS = 40,
 };
 
 /* GSL's inverse t is far off at 1e17 degrees of freedom. By 1e10 it is the normal's to 9 digits. */
@@ -94,4 +96,35 @@ Interval interval_student(double mean, double standard_error, uint64_t count, do
     double degrees = MIN((double)(count - 1), MOST_DEGREES);
     double reach = standard_error * gsl_cdf_tdist_Qinv((1 - confidence) / 2, degrees);
     return (Interval){.low = mean - reach, .high = mean + reach};
+}
+
+/* With an even number of degrees, the chance that |t| is below sqrt(degrees) tan(angle) is a
+   polynomial in the angle's sine (Abramowitz and Stegun, 26.7.4). */
+static double student_within(double sine, uint64_t degrees) {
+    double cosine_squared = 1 - sine * sine;
+    double term = 1;
+    double sum = 1;
+    for (uint64_t i = 2; i < degrees; i += 2) {
+        term *= cosine_squared * ((double)(i - 1) / (double)i);
+        sum += term;
+    }
+    return sine * sum;
+}
+
+double interval_critical_value(double confidence, uint64_t degrees) {
+    if (degrees < 2) {
+        return M_2_PI / (1 - confidence); /* 1 / x bounds the cotangent of x */
+    }
+    uint64_t even = MIN(degrees, MOST_SUMMED_DEGREES) & ~UINT64_C(1);
+    double low = 0;
+    double high = 1;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double middle = (low + high) / 2;
+        if (student_within(middle, even) < confidence) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return high * sqrt((double)even / (1 - high * high));
 }

@@ -1,5 +1,6 @@
 #include "tally/pivot.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,46 +18,60 @@ static int compare_doubles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static size_t read_sorted(const Tally *pilot, uint32_t slot, uint32_t samples, double *values) {
-    size_t count = 0;
+Glimpse glimpse_read(const Tally *pilot, uint32_t first_cell, uint32_t samples) {
+    Glimpse glimpse = {.values = g_new(double, samples)};
     for (uint32_t i = 0; i < samples; i++) {
-        double value = tally_extreme(pilot, BANK_PILOT, slot * samples + i);
+        double value = tally_extreme(pilot, BANK_PILOT, first_cell + i);
         if (isfinite(value)) {
-            values[count++] = value + 0.0; /* -0 and 0 would sort either way */
+            glimpse.values[glimpse.count++] = value + 0.0; /* -0 and 0 would sort either way */
         }
     }
-    if (count > 0) {
-        qsort(values, count, sizeof *values, compare_doubles);
+    if (glimpse.count > 0) {
+        qsort(glimpse.values, glimpse.count, sizeof(double), compare_doubles);
     }
-    return count;
+    return glimpse;
+}
+
+void glimpse_clear(Glimpse *glimpse) {
+    g_free(glimpse->values);
 }
 
 static double reach(double pivot, double least, double greatest) {
     return MAX(pivot - least, greatest - pivot);
 }
 
-/* The pilot saw one value or none. Any spread is rare, and may be of any size that the bounds
-   allow, so the bound goes at the top of what can be squared. */
-static int scale_unseen(const Output *output) {
-    double bound = reach(output->pivot, output->least, output->greatest);
-    if (bound > 0 && isfinite(bound) && ilogb(bound) <= WIDEST_USEFUL_BOUND) {
-        return ilogb(bound) - HEADROOM;
-    }
-    return output->pivot == 0 ? 0 : ilogb(output->pivot);
+/* 0 if the pilot saw one value or none. */
+static double seen_reach(const Output *output, const Glimpse *glimpse) {
+    const double *values = glimpse->values;
+    return glimpse->count > 0 ? reach(output->pivot, values[0], values[glimpse->count - 1]) : 0;
 }
 
-void pivot_choose(Output *output, const Tally *pilot, uint32_t pilot_samples) {
-    if (output->yes_no) {
-        return;
-    }
-    g_autofree double *values = g_new(double, pilot_samples);
-    size_t count = read_sorted(pilot, output->slot, pilot_samples, values);
+/* 0 if the bounds say nothing. */
+static double proved_reach(const Output *output) {
+    double bound = reach(output->pivot, output->least, output->greatest);
+    return bound > 0 && isfinite(bound) && ilogb(bound) <= WIDEST_USEFUL_BOUND ? bound : 0;
+}
 
+double pivot_usual_reach(const Output *output, const Glimpse *glimpse) {
+    const double guesses[] = {seen_reach(output, glimpse), proved_reach(output),
+                              fabs(output->pivot)};
+    for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
+        if (guesses[i] > 0) {
+            return MIN(guesses[i], DBL_MAX);
+        }
+    }
+    return 1;
+}
+
+void pivot_choose(Output *output, const Glimpse *glimpse) {
     /* The median is one of the values, so that samples on an atom do not count as moved. */
-    double pivot = count > 0 ? values[(count - 1) / 2] : CLAMP(0, output->least, output->greatest);
+    double pivot = glimpse->count > 0 ? glimpse->values[(glimpse->count - 1) / 2]
+                                      : CLAMP(0, output->least, output->greatest);
     output->pivot = isfinite(pivot) ? pivot : 0;
 
-    double spread = count > 0 ? reach(output->pivot, values[0], values[count - 1]) : 0;
-    int scale = spread > 0 ? ilogb(spread) : scale_unseen(output);
+    /* Spread that the pilot missed is rare, and may be of any size that the bounds allow, so the
+       bound goes at the top of what can be squared. */
+    bool from_bound = seen_reach(output, glimpse) == 0 && proved_reach(output) > 0;
+    int scale = ilogb(pivot_usual_reach(output, glimpse)) - (from_bound ? HEADROOM : 0);
     output->scale = CLAMP(scale, -LARGEST_SCALE, LARGEST_SCALE);
 }

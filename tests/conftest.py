@@ -55,6 +55,15 @@ def root():
     return ROOT
 
 
+@pytest.fixture(scope="session")
+def every_way(tmp_path_factory):
+    """The options of `run` that must not change a bit: threads, the interpreter, and each vector width here."""
+    program = Ulam(tmp_path_factory.mktemp("devices"))
+    widths = [["--device", f"cpu:{width}"] for width in ("avx512", "avx2", "sse2")]
+    here = [way for way in widths if program("devices", *way).returncode != 2]
+    return [["--threads", 1], ["--threads", 2], ["--device", "interpreter"], *here]
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs only under `make test-long`")
 

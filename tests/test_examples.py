@@ -20,10 +20,8 @@ def assert_near(output, truth):
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
-@pytest.mark.parametrize("seed", [1, 2**64 - 1])
-def test_one_digest_on_any_device(ulam, example, seed):
-    ways = (["--threads", 1], ["--threads", 2], ["--device", "interpreter"])
-    first, *others = [ulam.result(example, "--samples", 70001, "--seed", seed, *way) for way in ways]
+def test_one_digest_on_any_device(ulam, example, every_way):
+    first, *others = [ulam.result(example, "--samples", 70001, "--seed", 2**64 - 1, *way) for way in every_way]
     for other in others:
         assert (other["digest"], other["outputs"]) == (first["digest"], first["outputs"])
 

@@ -181,8 +181,12 @@ void ledger_set_budget(Ledger *ledger, uint64_t samples) {
     }
 }
 
-uint64_t ledger_nearest_stop(const Ledger *ledger G_GNUC_UNUSED, uint64_t reached) {
-    return MAX(reached, 1);
+uint64_t ledger_nearest_stop(const Ledger *ledger, uint64_t reached) {
+    Checkpoints checkpoints = ledger->checkpoints;
+    if (!checkpoints.binding) {
+        return MAX(reached, 1);
+    }
+    return segment_start(checkpoints, MAX(segment_of_stream(checkpoints, reached), 1));
 }
 
 void ledger_cut(Ledger *ledger, uint64_t end) {

@@ -1,1 +1,2 @@
+unit_test(print cli)
 unit_test(text cli)

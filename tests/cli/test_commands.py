@@ -42,7 +42,7 @@ def test_version(ulam):
     (["check", "-", "--samples"], "--samples"),
     (["check", "-", "--samples", "1.5"], "--samples: "),
     (["check", "-", "--seed", "-1"], "--seed: "),
-    (["check", "-", "--sampler", "sobol"], "not available in this version"),
+    (["check", "-", "--sampler", "dice"], "--sampler: "),
     (["check", "-", "--json", "--csv"], "not both"),
     (["check", "-", "--set", "scale"], "NAME=VALUE"),
     (["check", "-", "--set", "scale=1,5"], 'not "1,5"'),
@@ -51,6 +51,9 @@ def test_version(ulam):
     (["check", "-", "--set", "scael=3"], 'did you mean "scale"?'),
     (["run", "-", "--threads", "0"], "--threads must be"),
     (["run", "-", "--device", "abacus"], "abacus"),
+    (["run", "-", "--png", "a.png"], '"image"'),
+    (["run", "-", "--report", "absent/a.html"], "cannot write absent/a.html"),
+    (["run", "-", "--report", "."], "Is a directory"),
     (["replay", "-"], "--sample N"),
     (["replay", "-", "--sample", "0", "--seed", "random"], "--seed"),
 ])
@@ -121,10 +124,23 @@ def test_lost_output_is_a_failure(ulam, words):
     assert process.returncode == 1 and "cannot write to standard output" in process.stderr
 
 
+def test_check_lists_the_inputs_with_their_mean_and_sd(ulam):
+    job = {"sweep": {"k": [3, 4]}, "model": [
+        "R ~ lognormal(mean=3e6, sd=3e5)", "u[2] ~ uniform(0, k)", "many[1000] ~ normal(1e12, 2)",
+        "hit ~ bernoulli(0.25)", "output y = R * u[1]"]}
+    rows = {row["name"]: (row["mean"], row["sd"]) for row in ulam.json("check", "-", job=job) if row["kind"] == "input"}
+    truths = {"R": (3e6, 3e5), "u[1]": (1.5, 0.866), "u[2]": (1.5, 0.866), "many[1]": (1e12, 2), "hit": (0.25, 0.433)}
+    assert list(rows) == list(truths)
+    for name, (mean, sd) in truths.items():
+        assert rows[name] == pytest.approx((mean, sd), rel=0, abs=0.05 * sd)
+    assert "first (at k = 3)" in ulam("check", "-", job=job).stdout
+
+
 def test_check_lists_the_outputs(ulam):
     job = {"model": ["z ~ normal(0, 1)", "output a = z", "output b = z > 0", "output c = 1"], "samples": 4e18}
-    assert [(row["output"], row["kind"]) for row in ulam.json("check", "-", job=job)] == [
-        ("a", "number"), ("b", "yes/no"), ("c", "constant")]
+    assert [(row["name"], row["kind"]) for row in ulam.json("check", "-", job=job)] == [
+        ("z", "input"), ("a", "output"), ("b", "yes/no output"), ("c", "constant output")]
+    assert ulam.json("check", "-", job={"model": "output c = 1"}) == [{"name": "c", "kind": "constant output"}]
 
 
 def test_replay_shows_every_variable(ulam):

@@ -62,7 +62,7 @@ static uint64_t draw_sample(GRand *random, uint64_t samples) {
 static SimJobSpec draw_job(GRand *random, double rate) {
     SimJobSpec spec = {.samples = 1 + (uint64_t)(rate * log_uniform(random, 1e-4, 4))};
     spec.stream_length = 1U << g_rand_int_range(random, 0, 13);
-    spec.checkpoints = one_in(random, 8) ? USUAL_CHECKPOINTS : (Checkpoints){32, 0};
+    spec.checkpoints = one_in(random, 8) ? USUAL_CHECKPOINTS : (Checkpoints){.unit = 32};
     spec.priority = (uint32_t)g_rand_int_range(random, 1, 4);
     spec.arrives = perhaps(random, 0.01, 3);
     spec.needs = one_in(random, 3) ? SPECIAL_FEATURE : 0;

@@ -30,11 +30,16 @@ const ReplayValue *value_named(const Replay *replay, const char *name) {
     abort();
 }
 
+static Layout plain_layout(const Model *model) {
+    Layout layout = {.replicates = 1};
+    layout.outputs = (Output *)model_outputs(model, &layout.output_count);
+    return layout;
+}
+
 Program *main_program(Model *model) {
-    size_t count = 0;
     Diagnostic diagnostic = {0};
-    const Output *outputs = model_outputs(model, &count);
-    return or_fail(model_program(model, STAGE_MAIN, outputs, &diagnostic), &diagnostic);
+    Layout layout = plain_layout(model);
+    return or_fail(model_program(model, STAGE_MAIN, &layout, &diagnostic), &diagnostic);
 }
 
 Estimate *estimates_of(ModelSpec spec, uint64_t samples) {
@@ -52,11 +57,10 @@ Estimate *estimates_of(ModelSpec spec, uint64_t samples) {
         fail_msg("%s", diagnostic_format(&must_replay(model, 1, failed)->cause));
     }
 
-    size_t count = 0;
-    const Output *outputs = model_outputs(model, &count);
-    Estimate *estimates = g_new(Estimate, count);
-    for (size_t i = 0; i < count; i++) {
-        estimates[i] = estimate_output(&outputs[i], tally, 0.95);
+    Layout layout = plain_layout(model);
+    Estimate *estimates = g_new(Estimate, layout.output_count);
+    for (size_t i = 0; i < layout.output_count; i++) {
+        estimates[i] = estimate_output((Reading){&layout, tally}, &layout.outputs[i]);
     }
     return estimates;
 }

@@ -1,2 +1,3 @@
 unit_test(job proto)
 unit_test(number proto)
+unit_test(plan proto)

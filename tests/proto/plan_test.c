@@ -6,7 +6,7 @@
 #include "tests/unit.h"
 
 static Job *job_of(const char *model) {
-    g_autoptr(json_t) object = json_pack("{ss}", "model", model);
+    g_autoptr(json_t) object = json_pack("{ss sf}", "model", model, "coverage", 0.9);
     return job_from_json(object, NULL);
 }
 
@@ -40,10 +40,9 @@ TEST(a_stored_plan_comes_back_whole) {
     assert_int_equal(plan_stage_at(stored, LATE_SAMPLE - 1), STAGE_MAIN);
     assert_int_equal(plan_stage_at(stored, LATE_SAMPLE), STAGE_LATE);
 
-    size_t count = 0;
-    const Output *outputs = plan_outputs(stored, &count);
+    const Output *outputs = plan_layout(stored, 0)->outputs;
     uint32_t middle = (plan_pilot_samples(plan) - 1) / 2;
-    assert_int_equal(count, 2);
+    assert_int_equal(plan_layout(stored, 0)->output_count, 2);
     assert_near(outputs[0].yes_value, -2, 0);
     assert_near(outputs[1].pivot, 100 + middle, 0);
 }
@@ -68,7 +67,7 @@ TEST(a_damaged_plan_is_refused_or_usable) {
     size_t size = 0;
     g_autofree uint8_t *bytes = g_bytes_unref_to_data(plan_encode(plan), &size);
     assert_null(plan_decode(bytes, size - 1, NULL));
-    for (size_t bit = 0; bit < MIN(size, 120) * 8; bit++) {
+    for (size_t bit = 0; bit < MIN(size, 300) * 8; bit++) {
         bytes[bit / 8] ^= 1U << (bit % 8);
         g_autoptr(Plan) damaged = plan_decode(bytes, size, NULL);
         g_autoptr(json_t) result = damaged ? result_of_two_samples(job, damaged, JOB_DONE) : NULL;

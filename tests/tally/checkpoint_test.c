@@ -4,7 +4,11 @@
 
 #define LAST_STREAM (UINT64_C(1) << 62)
 
-static const Checkpoints kinds[] = {{64, 3}, {64, 0}, {1, 0}, {17, 0}, {4096, 1}};
+static const Checkpoints kinds[] = {{.unit = 64, .step_bits = 3},
+                                    {.unit = 64},
+                                    {.unit = 1},
+                                    {.unit = 17},
+                                    {.unit = 4096, .step_bits = 1}};
 
 static void check_tiling(Checkpoints kind) {
     assert_int_equal(segment_start(kind, 0), 0);

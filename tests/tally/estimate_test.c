@@ -1,55 +1,28 @@
 /* Pivots and estimates together, on tallies filled as a program fills them. */
 #include "tally/estimate.h"
 
-#include "base/bits.h"
-#include "tally/pivot.h"
+#include "tests/tally/summing.h"
 #include "tests/unit.h"
 
-#define VALUES(...) (double[]){__VA_ARGS__}, G_N_ELEMENTS(((double[]){__VA_ARGS__}))
-
-static const Bank banks[BANK_COUNT] = {
-    [BANK_SAMPLES] = {CELL_COUNT, 1}, [BANK_INVALID] = {CELL_COUNT, 1},
-    [BANK_HITS] = {CELL_COUNT, 1},    [BANK_MOVED] = {CELL_COUNT, 1},
-    [BANK_SUM] = {CELL_SUM, 1},       [BANK_SQUARES] = {CELL_SUM, 1},
-    [BANK_MIN] = {CELL_MIN, 1},       [BANK_MAX] = {CELL_MAX, 1},
-};
-
-static const Output unbounded = {.random = true, .least = -INFINITY, .greatest = INFINITY};
-
-static void add_count(Tally *tally, uint32_t bank, uint64_t count) {
-    tally_add(tally, bank, 0, &count, 1);
-}
-
-static void add_double(Tally *tally, uint32_t bank, uint32_t cell, double value) {
-    tally_add(tally, bank, cell, &(uint64_t){bits_of_double(value)}, 1);
-}
-
 static Output piloted(Output output, const double *values, size_t count) {
-    g_autoptr(Tally) pilot = tally_new(&(Bank){CELL_MAX, (uint32_t)count}, 1);
-    for (uint32_t i = 0; i < count; i++) {
-        add_double(pilot, BANK_PILOT, i, values[i]);
-    }
-    pivot_choose(&output, pilot, (uint32_t)count);
+    g_auto(Glimpse) glimpse = glimpse_of(values, count);
+    pivot_choose(&output, &glimpse);
     return output;
 }
 
-/* A NaN stands for an invalid sample. */
+static Estimate estimate_in(Layout layout, Output output, const double *values, size_t count) {
+    layout.outputs = &output;
+    layout.output_count = 1;
+    g_autoptr(Tally) tally = tally_of(&layout, values, count);
+    return estimate_output((Reading){&layout, tally}, &output);
+}
+
 static Estimate estimate_of(Output output, const double *values, size_t count) {
-    g_autoptr(Tally) tally = tally_new(banks, BANK_COUNT);
-    add_count(tally, BANK_SAMPLES, count);
-    for (size_t i = 0; i < count; i++) {
-        if (isnan(values[i])) {
-            add_count(tally, BANK_INVALID, 1);
-            continue;
-        }
-        double deviation = ldexp(values[i] - output.pivot, -output.scale);
-        add_count(tally, BANK_MOVED, values[i] != output.pivot);
-        add_double(tally, BANK_SUM, 0, deviation);
-        add_double(tally, BANK_SQUARES, 0, deviation * deviation);
-        add_double(tally, BANK_MIN, 0, values[i]);
-        add_double(tally, BANK_MAX, 0, values[i]);
-    }
-    return estimate_output(&output, tally, 0.95);
+    return estimate_in((Layout){.replicates = 1}, output, values, count);
+}
+
+static Interval interval_of(Estimate estimate, double yes_value) {
+    return estimate_interval(&estimate, &(Output){.yes_value = yes_value}, 0.95);
 }
 
 static Estimate self_piloted(const double *values, size_t count) {
@@ -57,17 +30,18 @@ static Estimate self_piloted(const double *values, size_t count) {
 }
 
 static Estimate yes_no(double yes_value, uint64_t hits, uint64_t count) {
-    g_autoptr(Tally) tally = tally_new(banks, BANK_COUNT);
-    add_count(tally, BANK_SAMPLES, count);
-    add_count(tally, BANK_HITS, hits);
     Output output = {.yes_no = true, .random = true, .yes_value = yes_value};
-    return estimate_output(&output, tally, 0.95);
+    Layout layout = {.outputs = &output, .output_count = 1, .replicates = 1};
+    g_autoptr(Tally) tally = tally_for(&layout);
+    add_count(tally, BANK_SAMPLES, 0, count);
+    add_count(tally, BANK_HITS, 0, hits);
+    return estimate_output((Reading){&layout, tally}, &output);
 }
 
 static void assert_no_error_bar(Estimate estimate, Doubt doubt) {
     assert_int_equal(estimate.doubt, doubt);
     assert_true(isnan(estimate.standard_error));
-    assert_true(isnan(estimate.interval.low) && isnan(estimate.interval.high));
+    assert_true(isnan(interval_of(estimate, 1).low) && isnan(interval_of(estimate, 1).high));
 }
 
 TEST(the_pivot_is_the_median_of_the_valid_samples) {
@@ -93,7 +67,7 @@ TEST(figures_hold_at_any_size_and_offset) {
         assert_near(estimate.mean, at + 3 * unit, 1e-10 * unit);
         assert_near(estimate.sd, sqrt(7) * unit, 1e-10 * unit);
         assert_near(estimate.standard_error, sqrt(7.0 / 3) * unit, 1e-10 * unit);
-        assert_near(estimate.interval.high, at + 9.572411 * unit, 1e-3 * unit);
+        assert_near(interval_of(estimate, 1).high, at + 9.572411 * unit, 1e-3 * unit);
         assert_near(estimate.min, at + unit, 0);
         assert_near(estimate.max, at + 6 * unit, 0);
     }
@@ -127,7 +101,7 @@ TEST(only_a_constant_has_no_error) {
     assert_int_equal(exact.doubt, DOUBT_NONE);
     assert_near(exact.mean, 0.2345, 0);
     assert_near(exact.sd, 0, 0);
-    assert_near(exact.interval.low, 0.2345, 0);
+    assert_near(interval_of(exact, 1).low, 0.2345, 0);
 
     Estimate quiet = self_piloted(VALUES(0.2345, 0.2345, 0.2345));
     assert_near(quiet.mean, 0.2345, 0);
@@ -150,16 +124,79 @@ TEST(a_count_of_hits_agrees_with_the_sums) {
     assert_near(counted.standard_error, summed.standard_error, 1e-15);
     assert_near(counted.min, -4, 0);
     assert_near(counted.max, 0, 0);
-    assert_near(counted.interval.low, -4 * 0.853367, 1e-5);
-    assert_near(counted.interval.high, -4 * 0.052745, 1e-5);
+    assert_near(interval_of(counted, -4).low, -4 * 0.853367, 1e-5);
+    assert_near(interval_of(counted, -4).high, -4 * 0.052745, 1e-5);
 }
 
 TEST(no_hits_is_not_zero_error) {
     Estimate none = yes_no(1, 0, 1000000);
     assert_near(none.max, 0, 0);
     assert_near(none.standard_error, 1e-6, 0);
-    assert_near(none.interval.high, 3.6889e-6, 1e-10);
+    assert_near(interval_of(none, 1).high, 3.6889e-6, 1e-10);
     assert_near(yes_no(4, 10, 10).min, 4, 0);
+}
+
+TEST(few_hits_are_in_doubt) {
+    assert_int_equal(yes_no(1, 99, 1000000).doubt, DOUBT_FEW_HITS);
+    assert_int_equal(yes_no(1, 1000000 - 99, 1000000).doubt, DOUBT_FEW_HITS);
+    assert_int_equal(yes_no(1, 100, 1000000).doubt, DOUBT_NONE);
+    assert_int_equal(yes_no(1, 50, 100).doubt, DOUBT_NONE);
+}
+
+TEST(the_reach_just_covers_the_reported_interval) {
+    const double levels[] = {0.5, 0.95, 0.999, 0.999999999};
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        for (uint64_t hits = ENOUGH_MOVED; hits < UINT64_C(1) << 40; hits *= 7) {
+            for (uint64_t count = 2 * hits; count < UINT64_C(1) << 50; count *= 31) {
+                Output output = {.yes_value = -2};
+                Estimate estimate = yes_no(-2, hits, count);
+                Interval interval = estimate_interval(&estimate, &output, levels[i]);
+                double critical = interval_critical_value(levels[i], estimate.degrees);
+                double ratio = estimate_reach(&estimate, &output, critical) /
+                               (interval.high / 2 - interval.low / 2);
+                assert_true(ratio >= 1);
+                assert_true(levels[i] != 0.95 || ratio < 1.1);
+            }
+        }
+    }
+}
+
+TEST(the_critical_value_is_never_below_students) {
+    for (uint64_t degrees = 1; degrees < UINT32_MAX; degrees += 1 + degrees / 3) {
+        double student = interval_student(0, 1, degrees + 1, 0.95).high;
+        double critical = interval_critical_value(0.95, degrees);
+        assert_true(critical >= student * (1 - 1e-9));
+        assert_true(degrees < 30 || critical < student * 1.003);
+    }
+}
+
+TEST(replicates_give_the_error_of_their_means) {
+    Layout layout = {.design = DESIGN_REPLICATED, .replicates = 3};
+    Output output = piloted(unbounded, VALUES(0, 100));
+    Estimate estimate = estimate_in(layout, output, VALUES(0, 2, 10, 100, 102, 100));
+    Estimate of_means = self_piloted(VALUES(50, 52, 55));
+    assert_near(estimate.mean, of_means.mean, 1e-13);
+    assert_near(estimate.standard_error, of_means.standard_error, 1e-13);
+    assert_near(interval_of(estimate, 1).high, interval_of(of_means, 1).high, 1e-12);
+
+    layout.draw_bias = 1e-3;
+    Estimate biased = estimate_in(layout, output, VALUES(0, 2, 10, 100, 102, 100));
+    assert_near(biased.standard_error - estimate.standard_error, 1e-3 * estimate.sd, 1e-13);
+}
+
+TEST(replicates_that_agree_still_have_an_error) {
+    Layout layout = {.design = DESIGN_REPLICATED, .replicates = 2};
+    Output output = piloted(unbounded, VALUES(0, 8));
+    assert_near(estimate_in(layout, output, VALUES(0, 0, 8, 8)).standard_error, 2, 0);
+    layout.replicates = 1;
+    assert_no_error_bar(estimate_in(layout, output, VALUES(0, 0, 8, 8)), DOUBT_ONE_REPLICATE);
+}
+
+TEST(a_grid_has_no_error_bar_and_no_doubt) {
+    Layout layout = {.design = DESIGN_GRID, .replicates = 1};
+    Estimate estimate = estimate_in(layout, piloted(unbounded, VALUES(1)), VALUES(1, 2, 3));
+    assert_near(estimate.sd, 1, 1e-15);
+    assert_no_error_bar(estimate, DOUBT_NONE);
 }
 
 int main(void) {
@@ -173,6 +210,12 @@ int main(void) {
         cmocka_unit_test(too_few_samples_give_no_error_bar),
         cmocka_unit_test(a_count_of_hits_agrees_with_the_sums),
         cmocka_unit_test(no_hits_is_not_zero_error),
+        cmocka_unit_test(few_hits_are_in_doubt),
+        cmocka_unit_test(the_reach_just_covers_the_reported_interval),
+        cmocka_unit_test(the_critical_value_is_never_below_students),
+        cmocka_unit_test(replicates_give_the_error_of_their_means),
+        cmocka_unit_test(replicates_that_agree_still_have_an_error),
+        cmocka_unit_test(a_grid_has_no_error_bar_and_no_doubt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

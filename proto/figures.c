@@ -1,0 +1,195 @@
+#include "proto/figures.h"
+
+#include <math.h>
+
+#include "proto/histogram.h"
+
+/* A mean within this many standard errors of zero may be zero. */
+enum { NEAR_ZERO_ERRORS = 4 };
+
+/* One output, as its fields are being written. */
+typedef struct {
+    const Job *job;
+    Reading reading;
+    double critical;
+    const Output *output;
+    const Estimate *estimate;
+    json_t *fields;
+    bool thin_tail;
+    bool near_zero; /* of a figure that the tolerance judges */
+} Writer;
+
+static json_t *interval_json(Interval interval) {
+    bool known = isfinite(interval.low) && isfinite(interval.high);
+    return known ? json_pack("[ff]", interval.low, interval.high) : json_null();
+}
+
+static void add_number(Writer *writer, const char *key, double number) {
+    json_object_set_new(writer->fields, key, value_of_number(number));
+}
+
+static void add_moments(Writer *writer) {
+    const Estimate *estimate = writer->estimate;
+    Interval interval = estimate_interval(estimate, writer->output, writer->job->confidence);
+    add_number(writer, "mean", estimate->mean);
+    add_number(writer, "sd", estimate->sd);
+    add_number(writer, "stderr", estimate->standard_error);
+    json_object_set_new(writer->fields, "interval", interval_json(interval));
+    add_number(writer, "min", estimate->min);
+    add_number(writer, "max", estimate->max);
+    if (writer->output->yes_no) {
+        json_object_set_new(writer->fields, "hits", value_of_count(estimate->hits));
+    }
+    const Reference *reference = job_reference(writer->job, writer->output->name);
+    if (reference) {
+        add_number(writer, "reference", reference->value);
+        add_number(writer, "true_error", estimate->mean - reference->value);
+    }
+    writer->near_zero |= writer->job->tolerance.judges[FIGURE_MEAN] && estimate->min < 0 &&
+                         estimate->max > 0 &&
+                         fabs(estimate->mean) < NEAR_ZERO_ERRORS * estimate->standard_error;
+}
+
+static Interval level_interval(Writer *writer, const Distribution *distribution, double level,
+                               Figure figure) {
+    if (writer->reading.layout->design == DESIGN_GRID) {
+        return (Interval){NAN, NAN};
+    }
+    Interval interval = distribution_quantile_interval(distribution, level, writer->critical);
+    double middle = interval.low / 2 + interval.high / 2;
+    writer->thin_tail |= isnan(middle);
+    writer->near_zero |=
+        writer->job->tolerance.judges[figure] && fabs(middle) < interval.high - interval.low;
+    return interval;
+}
+
+static void add_quantiles(Writer *writer, const Distribution *distribution) {
+    const Summaries *summaries = &writer->job->summaries;
+    json_t *quantiles = json_object();
+    json_t *intervals = json_object();
+    json_t *tail_means = json_object();
+    for (size_t i = 0; i < summaries->level_count; i++) {
+        Level level = summaries->levels[i];
+        Interval interval = level_interval(writer, distribution, level.value, FIGURE_QUANTILES);
+        json_object_set_new(quantiles, level.text,
+                            value_of_number(distribution_quantile(distribution, level.value)));
+        json_object_set_new(intervals, level.text, interval_json(interval));
+        json_object_set_new(tail_means, level.text,
+                            value_of_number(distribution_tail_mean(distribution, level.value)));
+    }
+    json_object_set_new(writer->fields, "quantiles", quantiles);
+    json_object_set_new(writer->fields, "quantile_intervals", intervals);
+    json_object_set_new(writer->fields, "tail_means", tail_means);
+}
+
+static void add_coverage(Writer *writer, const Distribution *distribution) {
+    double coverage = writer->job->summaries.coverage;
+    double lower = (1 - coverage) / 2;
+    double upper = (1 + coverage) / 2;
+    double start = 0;
+    Interval symmetric = {distribution_quantile(distribution, lower),
+                          distribution_quantile(distribution, upper)};
+    Interval shortest = distribution_shortest(distribution, coverage, &start);
+    json_t *limits = json_pack(
+        "[oo]", interval_json(level_interval(writer, distribution, lower, FIGURE_COVERAGE)),
+        interval_json(level_interval(writer, distribution, upper, FIGURE_COVERAGE)));
+    json_object_set_new(writer->fields, "symmetric", interval_json(symmetric));
+    json_object_set_new(writer->fields, "symmetric_intervals", limits);
+    json_object_set_new(writer->fields, "shortest", interval_json(shortest));
+}
+
+static void add_distribution(Writer *writer) {
+    const Summaries *summaries = &writer->job->summaries;
+    const Output *output = writer->output;
+    g_autoptr(Distribution) distribution =
+        summaries_need_bins(summaries)
+            ? distribution_read(writer->reading, output, writer->estimate)
+            : NULL;
+    if (distribution && summaries->level_count > 0) {
+        add_quantiles(writer, distribution);
+    }
+    if (distribution && summaries->coverage > 0) {
+        add_coverage(writer, distribution);
+    }
+    if (output->edge_count > 0) {
+        json_object_set_new(writer->fields, "histogram", histogram_chosen(writer->reading, output));
+    } else if (distribution) {
+        json_object_set_new(writer->fields, "histogram",
+                            histogram_automatic(distribution, output, writer->estimate));
+    }
+}
+
+static void add_warnings(const Writer *writer, size_t point, Warnings *warnings) {
+    const Tolerance *tolerance = &writer->job->tolerance;
+    bool only_relative = tolerance->absolute == 0 && tolerance->digits == 0 &&
+                         tolerance_covers(tolerance, writer->output);
+    warnings_add(warnings, (int)writer->estimate->doubt, writer->output, point);
+    if (writer->thin_tail) {
+        warnings_add(warnings, CAUSE_THIN_TAIL, writer->output, point);
+    }
+    if (writer->near_zero && only_relative && writer->estimate->doubt == DOUBT_NONE) {
+        warnings_add(warnings, CAUSE_NEAR_ZERO, writer->output, point);
+    }
+}
+
+static void add_covariance(json_t *object, Reading reading, const Estimate *estimates) {
+    const Output *outputs = reading.layout->outputs;
+    json_t *covariances = json_object();
+    json_t *correlations = json_object();
+    for (uint32_t i = 0; i < reading.layout->output_count; i++) {
+        json_t *covariance_row = json_object();
+        json_t *correlation_row = json_object();
+        for (uint32_t j = 0; j < reading.layout->output_count; j++) {
+            double correlation = i == j ? 1 : estimate_correlation(reading, estimates, i, j);
+            double covariance = correlation * (estimates[i].sd * estimates[j].sd);
+            bool both_vary = estimates[i].sd > 0 && estimates[j].sd > 0;
+            json_object_set_new(covariance_row, outputs[j].name, value_of_number(covariance));
+            json_object_set_new(correlation_row, outputs[j].name,
+                                value_of_number(both_vary ? correlation : NAN));
+        }
+        json_object_set_new(covariances, outputs[i].name, covariance_row);
+        json_object_set_new(correlations, outputs[i].name, correlation_row);
+    }
+    json_object_set_new(object, "covariance", covariances);
+    json_object_set_new(object, "correlation", correlations);
+}
+
+static json_t *image_json(const Layout *layout) {
+    const Image *image = &layout->image;
+    return json_pack("{ss ss ss si si so so}", "value", layout->outputs[image->output].name, "x",
+                     image->x.input, "y", image->y.input, "width", (int)image->x.pixels, "height",
+                     (int)image->y.pixels, "x_range",
+                     interval_json((Interval){image->x.low, image->x.high}), "y_range",
+                     interval_json((Interval){image->y.low, image->y.high}));
+}
+
+void figures_add(json_t *object, const Job *job, Reading reading, size_t point,
+                 Warnings *warnings) {
+    const Layout *layout = reading.layout;
+    bool binned = summaries_need_bins(&job->summaries);
+    double critical = binned ? interval_critical_value(job->confidence, UINT64_MAX) : 0;
+    g_autofree Estimate *estimates = g_new(Estimate, layout->output_count);
+    json_t *outputs = json_object();
+    for (size_t i = 0; i < layout->output_count; i++) {
+        estimates[i] = estimate_output(reading, &layout->outputs[i]);
+        Writer writer = {
+            .job = job,
+            .reading = reading,
+            .critical = critical,
+            .output = &layout->outputs[i],
+            .estimate = &estimates[i],
+            .fields = json_object(),
+        };
+        add_moments(&writer);
+        add_distribution(&writer);
+        add_warnings(&writer, point, warnings);
+        json_object_set_new(outputs, writer.output->name, writer.fields);
+    }
+    json_object_set_new(object, "outputs", outputs);
+    if (layout->has_products) {
+        add_covariance(object, reading, estimates);
+    }
+    if (layout->image.x.pixels > 0) {
+        json_object_set_new(object, "image", image_json(layout));
+    }
+}

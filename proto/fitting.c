@@ -1,0 +1,194 @@
+#include "proto/fitting.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "proto/number.h"
+#include "tally/zoning.h"
+
+enum {
+    MOST_COVARYING = 100,
+    MOST_BINNED = 4000,
+    BOUND_DIGITS = 7,
+    SHADE_BITS = 12, /* that span the pilot's values */
+};
+
+/* What docs/language.md promises of each standard draw under `mixed`. */
+#define MIXED_BIAS 3e-8
+
+static bool refuse_name(const Layout *layout, const char *key, const char *name, GError **error) {
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < layout->output_count; i++) {
+        if (name_covers_output(name, &layout->outputs[i])) {
+            suggestion.nearest = layout->outputs[i].name;
+            break;
+        }
+        suggestion_offer(&suggestion, layout->outputs[i].name);
+    }
+    g_autofree char *quoted = value_quote(name);
+    g_autofree char *hint = value_hint(suggestion.nearest);
+    return error_set(error, ERROR_BAD_INPUT, "\"%s\" names %s, which is no output%s", key, quoted,
+                     hint);
+}
+
+static bool find_output(const Layout *layout, const char *key, const char *name, uint32_t *place,
+                        GError **error) {
+    for (*place = 0; *place < layout->output_count; ++*place) {
+        if (strcmp(layout->outputs[*place].name, name) == 0) {
+            return true;
+        }
+    }
+    return refuse_name(layout, key, name, error);
+}
+
+static bool check_covers(const Layout *layout, const char *key, const char *name, GError **error) {
+    for (size_t i = 0; i < layout->output_count; i++) {
+        if (name_covers_output(name, &layout->outputs[i])) {
+            return true;
+        }
+    }
+    return refuse_name(layout, key, name, error);
+}
+
+static bool check_names(const Layout *layout, const Job *job, GError **error) {
+    bool sound = true;
+    for (size_t i = 0; sound && i < job->reference_count; i++) {
+        uint32_t place = 0;
+        sound = find_output(layout, "reference", job->references[i].output, &place, error);
+    }
+    for (char **name = job->tolerance.outputs; sound && name && *name; name++) {
+        sound = check_covers(layout, "tolerance", *name, error);
+    }
+    for (size_t i = 0; sound && i < job->summaries.chosen_count; i++) {
+        sound = check_covers(layout, "histogram", job->summaries.chosen[i].output, error);
+    }
+    return sound;
+}
+
+static size_t binned_outputs(const Layout *layout, const Job *job) {
+    bool binned = summaries_need_bins(&job->summaries);
+    return binned ? layout_slots(layout, false) * sweep_points(&job->sweep) : 0;
+}
+
+static bool check_sizes(const Layout *layout, const Job *job, GError **error) {
+    if (layout->has_products && layout->output_count > MOST_COVARYING) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "\"covariance\" takes up to %d outputs, and the model has %zu",
+                         MOST_COVARYING, layout->output_count);
+    }
+    return binned_outputs(layout, job) <= MOST_BINNED ||
+           error_set(error, ERROR_BAD_INPUT,
+                     "\"quantiles\" and \"coverage\" take up to %d outputs, over all points",
+                     MOST_BINNED);
+}
+
+/* An element's own histogram comes before its array's. */
+static void copy_edges(Output *output, const Summaries *summaries) {
+    const ChosenBins *best = NULL;
+    for (size_t i = 0; i < summaries->chosen_count; i++) {
+        const ChosenBins *chosen = &summaries->chosen[i];
+        if (name_covers_output(chosen->output, output) &&
+            (!best || strlen(chosen->output) > strlen(best->output))) {
+            best = chosen;
+        }
+    }
+    if (best) {
+        output->edges = g_memdup2(best->edges, best->edge_count * sizeof(double));
+        output->edge_count = best->edge_count;
+    }
+}
+
+/* A draw stops just short of its limits, which are the range that a user means. */
+static double tidy_bound(double bound, double span) {
+    if (!isnormal(span)) {
+        return bound;
+    }
+    RoundStep step = {.digit = 1, .power = ilogb(span) * 301 / 1000 - BOUND_DIGITS};
+    return round_step_times(step, round(bound / round_step_times(step, 1)));
+}
+
+static bool fit_axis(Axis *axis, const Axis *wanted, const char *key, const Model *model,
+                     GError **error) {
+    *axis = *wanted;
+    axis->input = g_strdup(wanted->input);
+    g_autofree char *quoted = value_quote(axis->input);
+    double low = 0;
+    double high = 0;
+    if (!model_variable_bounds(model, axis->input, &low, &high)) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "\"%s\" in \"image\" names %s, which is not a single number that is set "
+                         "at the end of the model",
+                         key, quoted);
+    }
+    if (axis->low == axis->high) {
+        axis->low = tidy_bound(low, high - low);
+        axis->high = tidy_bound(high, high - low);
+    }
+    double span = axis->high - axis->low;
+    return (isfinite(span) && isfinite(axis->pixels / span)) ||
+           error_set(error, ERROR_BAD_INPUT,
+                     "%s has no known range for the image; give one as \"%s_range\": [low, high]",
+                     quoted, key);
+}
+
+static bool fit_image(Layout *layout, const Summaries *wanted, const Model *model, GError **error) {
+    Image *image = &layout->image;
+    return !wanted->image_value ||
+           (find_output(layout, "image", wanted->image_value, &image->output, error) &&
+            fit_axis(&image->x, &wanted->image_x, "x", model, error) &&
+            fit_axis(&image->y, &wanted->image_y, "y", model, error));
+}
+
+static Design design_of(Sampler sampler) {
+    if (sampler == SAMPLER_GRID) {
+        return DESIGN_GRID;
+    }
+    return sampler == SAMPLER_SOBOL ? DESIGN_REPLICATED : DESIGN_RANDOM;
+}
+
+bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **error) {
+    *layout = (Layout){
+        .design = design_of(job->sampler),
+        .replicates = job->replicates,
+        .draw_bias = job->arithmetic == ARITHMETIC_MIXED ? MIXED_BIAS : 0,
+        .has_products = job->summaries.covariance,
+    };
+    const Output *outputs = model_outputs(model, &layout->output_count);
+    layout->outputs = g_memdup2(outputs, layout->output_count * sizeof(Output));
+    for (size_t i = 0; i < layout->output_count; i++) {
+        layout->outputs[i].name = g_strdup(outputs[i].name);
+        copy_edges(&layout->outputs[i], &job->summaries);
+    }
+    return check_names(layout, job, error) && check_sizes(layout, job, error) &&
+           fit_image(layout, &job->summaries, model, error);
+}
+
+/* A proved bound may be far too wide to be a guide to shades. */
+static double shade_unit(const Output *output, const Glimpse *glimpse) {
+    double reach = output->yes_no ? fabs(output->yes_value) : pivot_usual_reach(output, glimpse);
+    bool seen = glimpse->count > 0 && glimpse->values[0] < glimpse->values[glimpse->count - 1];
+    if (!seen && !output->yes_no) {
+        reach = MIN(reach, MAX(fabs(output->pivot), 1));
+    }
+    return ldexp(1, ilogb(MAX(reach, 0x1p-1000)) - SHADE_BITS);
+}
+
+void fitting_finish(Layout *layout, const Job *job, const Tally *pilot, uint32_t pilot_samples) {
+    size_t binned = binned_outputs(layout, job);
+    for (size_t i = 0; i < layout->output_count; i++) {
+        Output *output = &layout->outputs[i];
+        uint32_t samples = output->yes_no ? 0 : pilot_samples;
+        g_auto(Glimpse) glimpse =
+            glimpse_read(pilot, layout->first_pilot + output->slot * samples, samples);
+        if (!output->yes_no) {
+            pivot_choose(output, &glimpse);
+        }
+        if (!output->yes_no && output->random && binned > 0) {
+            output->binning = zoning_choose(output, &glimpse, binned);
+        }
+        if (i == layout->image.output) {
+            layout->image.unit = shade_unit(output, &glimpse);
+        }
+    }
+}

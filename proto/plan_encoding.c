@@ -1,0 +1,214 @@
+/* Ready plans as the store keeps them. Where cells lie is worked out again on reading, and must
+   agree with the programs' banks. */
+#include <string.h>
+
+#include "base/bytes.h"
+#include "model/capacity.h"
+#include "proto/plan_state.h"
+
+enum { PLAN_FORMAT = 1, SCALE_BIAS = 1022 };
+
+static uint32_t get_within(Reader *in, uint32_t least, uint32_t most) {
+    uint32_t number = (uint32_t)get_number(in, most);
+    in->failed |= number < least;
+    return MAX(number, least);
+}
+
+static void put_doubles(GByteArray *out, const double *values, uint32_t count) {
+    put_number(out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        put_double(out, values[i]);
+    }
+}
+
+static void get_doubles(Reader *in, double *values, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = get_double(in);
+    }
+}
+
+static void put_binning(GByteArray *out, const Binning *binning) {
+    put_number(out, binning->precision);
+    put_number(out, binning->lumpy);
+    put_number(out, binning->whole);
+    put_doubles(out, binning->atoms, binning->atom_count);
+    put_number(out, binning->zone_count);
+    for (const Zone *zone = binning->zones; zone < binning->zones + binning->zone_count; zone++) {
+        put_double(out, zone->start);
+        put_double(out, zone->origin);
+        put_double(out, zone->grain);
+        put_number(out, zone->below);
+        put_number(out, zone->above);
+    }
+}
+
+static Binning *get_binning(Reader *in) {
+    Binning *binning = g_new0(Binning, 1);
+    binning->precision = get_within(in, 0, MOST_PRECISION);
+    binning->lumpy = get_number(in, 1);
+    binning->whole = get_number(in, 1);
+    binning->atom_count = get_within(in, 0, MOST_ATOMS);
+    get_doubles(in, binning->atoms, binning->atom_count);
+    binning->zone_count = get_within(in, 1, MOST_ZONES);
+    for (Zone *zone = binning->zones; zone < binning->zones + binning->zone_count; zone++) {
+        zone->start = get_double(in);
+        zone->origin = get_double(in);
+        zone->grain = get_double(in);
+        zone->below = get_within(in, 1, MOST_CELLS);
+        zone->above = get_within(in, 1, MOST_CELLS);
+    }
+    return binning;
+}
+
+static void put_output(GByteArray *out, const Output *output) {
+    put_text(out, output->name);
+    put_number(out, output->yes_no);
+    put_number(out, output->random);
+    put_double(out, output->yes_value);
+    put_double(out, output->least);
+    put_double(out, output->greatest);
+    put_double(out, output->pivot);
+    put_number(out, (uint64_t)output->scale + SCALE_BIAS);
+    put_doubles(out, output->edges, output->edge_count);
+    put_number(out, output->binning != NULL);
+    if (output->binning) {
+        put_binning(out, output->binning);
+    }
+}
+
+static void get_output(Reader *in, Output *output) {
+    output->name = get_text(in);
+    output->yes_no = get_number(in, 1);
+    output->random = get_number(in, 1);
+    output->yes_value = get_double(in);
+    output->least = get_double(in);
+    output->greatest = get_double(in);
+    output->pivot = get_double(in);
+    output->scale = (int)get_within(in, 0, 2 * SCALE_BIAS) - SCALE_BIAS;
+    output->edge_count = get_count(in);
+    output->edges = g_new(double, output->edge_count);
+    get_doubles(in, output->edges, output->edge_count);
+    output->binning = get_number(in, 1) ? get_binning(in) : NULL;
+}
+
+static void put_axis(GByteArray *out, const Axis *axis) {
+    put_text(out, axis->input ? axis->input : "");
+    put_double(out, axis->low);
+    put_double(out, axis->high);
+    put_number(out, axis->pixels);
+}
+
+static void get_axis(Reader *in, Axis *axis) {
+    axis->input = get_text(in);
+    axis->low = get_double(in);
+    axis->high = get_double(in);
+    axis->pixels = get_within(in, 0, MOST_CELLS);
+}
+
+static void put_layout(GByteArray *out, const Layout *layout) {
+    put_number(out, layout->output_count);
+    for (size_t i = 0; i < layout->output_count; i++) {
+        put_output(out, &layout->outputs[i]);
+    }
+    put_number(out, layout->design);
+    put_number(out, layout->replicates);
+    put_double(out, layout->draw_bias);
+    put_number(out, layout->has_products);
+    put_number(out, layout->image.output);
+    put_axis(out, &layout->image.x);
+    put_axis(out, &layout->image.y);
+    put_double(out, layout->image.unit);
+}
+
+static void get_layout(Reader *in, Layout *layout) {
+    uint32_t slots[2] = {0};
+    layout->output_count = get_count(in);
+    layout->outputs = g_new0(Output, layout->output_count);
+    for (size_t i = 0; i < layout->output_count; i++) {
+        Output *output = &layout->outputs[i];
+        get_output(in, output);
+        output->slot = slots[output->yes_no]++;
+    }
+    layout->design = (Design)get_number(in, DESIGN_GRID);
+    layout->replicates = get_within(in, 1, MOST_CELLS);
+    layout->draw_bias = get_double(in);
+    layout->has_products = get_number(in, 1);
+    layout->image.output = get_within(in, 0, MOST_OUTPUTS);
+    in->failed |= layout->image.output >= layout->output_count;
+    get_axis(in, &layout->image.x);
+    get_axis(in, &layout->image.y);
+    layout->image.unit = get_double(in);
+}
+
+/* A stage that the plan does not have is an empty blob. */
+static void put_stage(GByteArray *out, GBytes *program) {
+    size_t size = 0;
+    const void *data = program ? g_bytes_get_data(program, &size) : "";
+    put_blob(out, data, size);
+}
+
+static void get_stage(Reader *in, Plan *plan, Stage stage) {
+    size_t size = 0;
+    const uint8_t *data = get_blob(in, &size);
+    if (size == 0) {
+        return;
+    }
+    g_autoptr(Program) program = program_decode(data, size, NULL);
+    if (!program || program->bank_count != BANK_COUNT ||
+        memcmp(program->banks, plan->banks, sizeof plan->banks) != 0) {
+        in->failed = true;
+        return;
+    }
+    plan->stream_length = program->stream_length;
+    plan->programs[stage] = g_bytes_new(data, size);
+}
+
+GBytes *plan_encode(const Plan *plan) {
+    g_assert(plan_is_ready(plan));
+    GByteArray *out = g_byte_array_new();
+    put_number(out, PLAN_FORMAT);
+    put_number(out, plan->numerics);
+    put_number(out, plan->pilot_samples);
+    put_number(out, plan->point_count);
+    for (size_t point = 0; point < plan->point_count; point++) {
+        put_layout(out, &plan->layouts[point]);
+    }
+    put_number(out, g_strv_length(plan->warnings));
+    for (char **warning = plan->warnings; *warning; warning++) {
+        put_text(out, *warning);
+    }
+    put_stage(out, plan->programs[STAGE_MAIN]);
+    put_stage(out, plan->programs[STAGE_LATE]);
+    return g_byte_array_free_to_bytes(out);
+}
+
+static void get_plan(Reader *in, Plan *plan) {
+    plan->numerics = get_within(in, 0, UINT32_MAX);
+    plan->pilot_samples = get_within(in, 0, UINT32_MAX);
+    plan->point_count = get_within(in, 1, MOST_POINTS);
+    plan->layouts = g_new0(Layout, plan->point_count);
+    for (size_t point = 0; point < plan->point_count; point++) {
+        get_layout(in, &plan->layouts[point]);
+    }
+    size_t warning_count = get_count(in);
+    plan->warnings = g_new0(char *, warning_count + 1);
+    for (size_t i = 0; i < warning_count; i++) {
+        plan->warnings[i] = get_text(in);
+    }
+    in->failed |= !plan_place_points(plan);
+    get_stage(in, plan, STAGE_MAIN);
+    get_stage(in, plan, STAGE_LATE);
+}
+
+Plan *plan_decode(const void *data, size_t size, GError **error) {
+    Reader in = reader_over(data, size);
+    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    if (get_number(&in, PLAN_FORMAT) == PLAN_FORMAT) {
+        get_plan(&in, plan);
+    }
+    if (!reader_finished(&in) || !plan->programs[STAGE_MAIN]) {
+        error_set(error, ERROR_BAD_INPUT, "the compiled job is damaged, or from a newer version");
+        return NULL;
+    }
+    return g_steal_pointer(&plan);
+}

@@ -1,0 +1,23 @@
+/* What plan.c and plan_encoding.c share. */
+#pragma once
+
+#include "proto/plan.h"
+
+enum { STAGE_COUNT = STAGE_LATE + 1 };
+
+struct Plan {
+    GPtrArray *models; /* one for each point, until the plan is ready */
+    Job *job;          /* its own copy, likewise */
+    uint32_t numerics;
+    uint32_t pilot_samples;
+    uint32_t stream_length;
+    Layout *layouts;
+    size_t point_count;
+    char **warnings;
+    GBytes *programs[STAGE_COUNT]; /* NULL for a stage that it does not have now */
+    Bank pilot_bank;
+    Bank banks[BANK_COUNT];
+};
+
+/* Places each point's cells after those of the one before. False if there are too many. */
+bool plan_place_points(Plan *plan);
