@@ -5,7 +5,7 @@
 #include "tests/model/snippet.h"
 #include "tests/unit.h"
 
-enum { PRECISION = 160, BATCH = 1000, QUICK_BATCHES = 1, LONG_BATCHES = 40 };
+enum { PRECISION = 160, BATCH = 400, QUICK_BATCHES = 1, LONG_BATCHES = 100 };
 
 static const double LANDMARKS[] = {
     0,

@@ -89,6 +89,15 @@ def test_truncated_normals_far_out(ulam):
         assert_mean(found[name], truth)
 
 
+def test_exponential_tails_beyond_underflow(ulam):
+    found = outputs(ulam, [
+        "a ~ laplace(0, 1, lower=1000); b ~ logistic(0, 1, upper=-1000)",
+        "c ~ gumbel(loc=0, scale=1, lower=1000); d ~ gumbel(loc=0, scale=1, upper=-1000)",
+        "output a; output b; output c; output d"], 1e5)
+    for name, truth in {"a": 1001, "b": -1001, "c": 1001, "d": -1000}.items():
+        assert_mean(found[name], truth)
+
+
 def test_distributions_with_no_spread_are_constants(ulam):
     draws = ["normal(5, 0)", "normal(5, 0, lower=0)", "lognormal(mean=5, sd=0)", "uniform(5, 5)",
              "triangular(5, 5, 5)", "pert(5, 5, 5)", "student_t(3, 5, 0)", "binomial(5, 1)",
