@@ -1,4 +1,4 @@
-/* The polynomials behind `fitted()` in prelude/gamma.ulam. */
+/* The polynomials behind `fitted()` in prelude/fitted.ulam. */
 #pragma once
 
 #include "model/elaborator.h"

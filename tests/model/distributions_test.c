@@ -8,7 +8,7 @@
 #include "tests/model/snippet.h"
 #include "tests/unit.h"
 
-enum { QUICK_SAMPLES = 4000, LONG_SAMPLES = 400000, SCORES = 161 };
+enum { QUICK_SAMPLES = 4000, LONG_SAMPLES = 400000, SCORES = 191 };
 
 typedef struct {
     const Reference *reference;
@@ -109,29 +109,48 @@ static void check_samples(const Case *c, bool varies, Arithmetic arithmetic) {
     assert_uniform(x, count, call);
 }
 
-static void check_scores(const Case *c, bool varies, Arithmetic arithmetic) {
-    double scores[SCORES];
-    for (size_t i = 0; i < SCORES; i++) {
-        scores[i] = 7.9 * (2.0 * (double)i / (SCORES - 1) - 1) + 0.001;
+static void assert_has_score(const Case *c, double x, double score, Arithmetic arithmetic) {
+    int side = score < 0 ? -1 : 1;
+    double wanted = gsl_cdf_ugaussian_Q(fabs(score));
+    double allowed =
+        arithmetic == ARITHMETIC_F64 ? fmin(2e-13, 1e-9 * wanted) : fmin(4e-9, 1e-5 * wanted);
+    allowed += c->slack + 2e-15;
+    double outer = tail_of(c, edge_of(c, x, side), side);
+    double inner = tail_of(c, edge_of(c, x, -side), side);
+    if (!(isfinite(x) && outer <= wanted + allowed && inner >= wanted - allowed)) {
+        fail_msg("%s) at score %.10g is %.17g, whose tail is %.15g to %.15g, not %.15g",
+                 call_of(c, false), score, x, outer, inner, wanted);
     }
+}
+
+static double *values_at(const Case *c, bool varies, Arithmetic arithmetic, double *scores) {
     const Param param = {"scores", {1, SCORES, 1}, scores};
     g_autofree char *call = call_of(c, varies);
     g_autofree char *source = g_strdup_printf("results[%d] ~ %s, score=scores)", SCORES, call);
-    g_autofree double *x =
-        results_of((ModelSpec){source, &param, 1, .arithmetic = arithmetic}, 1, SCORES);
+    double *x = results_of((ModelSpec){source, &param, 1, .arithmetic = arithmetic}, 1, SCORES);
+    for (size_t i = 0; i < SCORES; i++) {
+        assert_has_score(c, x[i], scores[i], arithmetic);
+    }
+    return x;
+}
+
+/* The scores reach as far as random bits that are all zero or all one. A count is tried again just
+   either side of its steps, where a method that is only nearly right would show. */
+static void check_scores(const Case *c, bool varies, Arithmetic arithmetic) {
+    double scores[SCORES];
+    for (size_t i = 0; i < SCORES; i++) {
+        scores[i] = 9.5 * (2.0 * (double)i / (SCORES - 1) - 1) + 0.001;
+    }
+    g_autofree double *x = values_at(c, varies, arithmetic, scores);
+    if (!c->reference->is_whole) {
+        return;
+    }
     for (size_t i = 0; i < SCORES; i++) {
         int side = scores[i] < 0 ? -1 : 1;
-        double wanted = gsl_cdf_ugaussian_Q(fabs(scores[i]));
-        double allowed =
-            arithmetic == ARITHMETIC_F64 ? fmin(2e-13, 1e-9 * wanted) : fmin(4e-9, 1e-5 * wanted);
-        allowed += c->slack + 2e-15;
-        double outer = tail_of(c, edge_of(c, x[i], side), side);
-        double inner = tail_of(c, edge_of(c, x[i], -side), side);
-        if (!(outer <= wanted + allowed && inner >= wanted - allowed)) {
-            fail_msg("%s) at score %g is %.17g, whose tail is %.15g to %.15g, not %.15g", call,
-                     scores[i], x[i], outer, inner, wanted);
-        }
+        double step = side * gsl_cdf_ugaussian_Qinv(tail_of(c, x[i], side));
+        scores[i] = fabs(step) < 9.5 ? step + (i % 2 ? 1e-7 : -1e-7) : 0;
     }
+    g_free(values_at(c, varies, arithmetic, scores));
 }
 
 static void check_case(const Case *c) {
@@ -266,6 +285,7 @@ CASES(counts,
       {OF(POISSON, 450)},
       {OF(POISSON, 600.5)},
       {OF(POISSON, 2e4)},
+      {OF(POISSON, 1.5e6), .slack = 5e-8},
       {OF(BINOMIAL, 5, 0.5)},
       {OF(BINOMIAL, 21, 0.5)},
       {OF(BINOMIAL, 100, 0.93)},
