@@ -14,8 +14,8 @@ typedef struct {
 /* The END of the IF or LOOP at `at`. */
 uint32_t end_of(const Program *program, uint32_t at);
 
-/* Whether running it could cost more than `limit`, in the units of op_info. */
-bool may_cost_more(const Program *program, Span span, uint32_t limit);
+/* The most that running it could cost, in the units of op_info; or `limit`, if that is less. */
+uint32_t span_cost(const Program *program, Span span, uint32_t limit);
 
 /* Whether the LOOP at `at` could run so long that it must look out for a cancel. */
 bool is_long_loop(const Program *program, uint32_t at);

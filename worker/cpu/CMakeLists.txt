@@ -27,6 +27,7 @@ target_sources(devices PRIVATE
     isa.c
     jit.c
     mapping.c
+    refill.c
     schedule.c)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
 

@@ -10,7 +10,7 @@
 #include "worker/cpu/emitter.h"
 
 enum {
-    CHEAP_ARM = 6, /* costs less than a branch round it */
+    COSTLY_ARM = 7, /* worth a branch round it */
     RARE = 32,     /* the odds against a branch that is taken to be rare */
     HARDLY_EVER = 1 << 20,
     LONGEST_BLOCK = 1024,
@@ -93,7 +93,7 @@ static void emit_masked_arm(Emitter *e, Span span, Value condition, bool restore
     Value outer = e->active;
     e->active = active_where(e, condition);
     LLVMBasicBlockRef after = NULL;
-    if (may_cost_more(e->program, span, CHEAP_ARM)) {
+    if (span_cost(e->program, span, COSTLY_ARM) == COSTLY_ARM) {
         after = begin_when(e, any_lane(e, e->active), restores ? RARE : 1);
     }
     g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){0});
@@ -204,7 +204,11 @@ static void emit_loop(Emitter *e, uint32_t at) {
         emit_binary(e, OP_EQ, TYPE_I32, next, uniform(constant(e, TYPE_I32, step->immediate)));
     write_variable(e, turn, next);
     write_variable(e, active, e->active);
+    if (step->immediate > 1) {
     branch_rarely(e, last.parts[0], after, head, (uint32_t)MIN(step->immediate, RARE));
+    } else {
+    LLVMBuildBr(e->builder, after);
+    }
     LLVMMoveBasicBlockAfter(after, LLVMGetInsertBlock(e->builder));
     LLVMPositionBuilderAtEnd(e->builder, after);
     e->active = outer;
