@@ -15,7 +15,8 @@ uint32_t span_cost(const Program *program, Span span, uint32_t limit) {
         const Instruction *step = &program->code[at];
         cost += op_info[step->op].cost;
         if (step->op == OP_LOOP) {
-            cost += step->immediate * (1 + span_cost(program, (Span){at + 1, step->partner}, limit));
+            cost +=
+                step->immediate * (1 + span_cost(program, (Span){at + 1, step->partner}, limit));
             at = step->partner;
         }
     }
@@ -23,5 +24,6 @@ uint32_t span_cost(const Program *program, Span span, uint32_t limit) {
 }
 
 bool is_long_loop(const Program *program, uint32_t at) {
-    return span_cost(program, (Span){at, end_of(program, at) + 1}, LONG_LOOP_COST) == LONG_LOOP_COST;
+    return span_cost(program, (Span){at, end_of(program, at) + 1}, LONG_LOOP_COST) ==
+           LONG_LOOP_COST;
 }

@@ -4,6 +4,7 @@
 #include "tests/gpu/stand_in/stand_in.h"
 #include "tests/unit.h"
 #include "tests/worker/compare.h"
+#include "tests/worker/compiled.h"
 #include "tests/worker/random_program.h"
 
 static char *cache_home;
@@ -39,7 +40,7 @@ static void assert_absent(const char *name, const char *reason) {
 TEST(random_programs_match_the_interpreter) {
     g_autoptr(Device) device = must_open("cuda", 0);
     unsigned failed_jobs = 0;
-    for (uint32_t seed = 0; seed < (long_tests() ? 500 : 25); seed++) {
+    for (uint32_t seed = 0; seed < (long_tests() ? 500 : 17); seed++) {
         g_autoptr(Program) program = random_program(seed, 40);
         failed_jobs +=
             assert_matches_interpreter(device, program, random_work(program, seed, 200), seed);
@@ -47,6 +48,14 @@ TEST(random_programs_match_the_interpreter) {
     }
     assert_true(failed_jobs > 0);
     assert_int_equal(stand_in.most_launches_queued, 2);
+}
+
+TEST(random_models_match_the_interpreter) {
+    g_autoptr(Device) device = must_open("cuda:1", 0);
+    for (uint32_t seed = 0; seed < (long_tests() ? 300 : 10); seed++) {
+        g_autoptr(Program) program = random_model_program(seed);
+        assert_matches_interpreter(device, program, random_work(program, seed, 40), seed);
+    }
 }
 
 TEST(every_card_is_found) {
@@ -158,6 +167,7 @@ int main(void) {
     g_setenv("XDG_CACHE_HOME", cache_home, true);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(random_programs_match_the_interpreter, make_healthy),
+        cmocka_unit_test_setup(random_models_match_the_interpreter, make_healthy),
         cmocka_unit_test_setup(every_card_is_found, make_healthy),
         cmocka_unit_test_setup(a_card_that_cannot_be_used_says_why, make_healthy),
         cmocka_unit_test_setup(one_failure_of_any_call_changes_nothing, make_healthy),

@@ -2,6 +2,7 @@
 #include "gpu/compile.h"
 #include "gpu/kernel_source.h"
 #include "tests/unit.h"
+#include "tests/worker/compiled.h"
 #include "tests/worker/random_program.h"
 
 static const int architectures[] = {75, 80, 90};
@@ -37,10 +38,34 @@ static char *assert_compiles_exactly(const Rtc *rtc, const Program *program, int
 
 TEST(random_programs_compile_to_exact_instructions) {
     Rtc rtc = rtc_or_skip();
-    for (uint32_t seed = 0; seed < (long_tests() ? 150 : 6); seed++) {
+    for (uint32_t seed = 0; seed < (long_tests() ? 150 : 3); seed++) {
         g_autoptr(Program) program = random_program(seed, 40);
         g_free(assert_compiles_exactly(&rtc, program, architectures[seed % 3]));
+        g_autoptr(Program) compiled = random_model_program(seed);
+        g_free(assert_compiles_exactly(&rtc, compiled, architectures[seed % 3]));
     }
+}
+
+static void assert_jobs_compile(const char *folder, bool may_spill) {
+    Rtc rtc = rtc_or_skip();
+    g_autoptr(GPtrArray) programs = programs_of_jobs(folder);
+    for (unsigned i = 0; i < programs->len; i++) {
+        for (size_t j = 0; j < G_N_ELEMENTS(architectures); j++) {
+            g_autofree char *log =
+                assert_compiles_exactly(&rtc, programs->pdata[i], architectures[j]);
+            assert_contains(
+                log, may_spill ? "spill"
+                               : " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads");
+        }
+    }
+}
+
+TEST(examples_compile_to_exact_instructions) {
+    assert_jobs_compile("examples", true);
+}
+
+TEST(benchmarks_stay_in_registers) {
+    assert_jobs_compile("bench/jobs", false);
 }
 
 TEST(the_search_for_inexact_instructions_finds_them) {
@@ -63,6 +88,8 @@ TEST(an_unknown_card_is_refused_with_the_reason) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_compile_to_exact_instructions),
+        cmocka_unit_test(examples_compile_to_exact_instructions),
+        cmocka_unit_test(benchmarks_stay_in_registers),
         cmocka_unit_test(the_search_for_inexact_instructions_finds_them),
         cmocka_unit_test(an_unknown_card_is_refused_with_the_reason),
     };

@@ -46,9 +46,10 @@ Work random_work(const Program *program, uint32_t seed, unsigned most_streams) {
     };
 }
 
-bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split) {
+bool assert_same_results(Device *device, const Program *program, const Program *original, Work work,
+                         uint32_t split) {
     g_autoptr(Device) interpreter = must_open("interpreter", 1);
-    g_autoptr(Tally) expected = run_in_pieces(interpreter, program, work, 0);
+    g_autoptr(Tally) expected = run_in_pieces(interpreter, original, work, 0);
     g_autoptr(Tally) actual = run_in_pieces(device, program, work, split);
     g_autofree char *expected_digest = tally_digest(expected);
     g_autofree char *actual_digest = tally_digest(actual);
@@ -56,6 +57,10 @@ bool assert_matches_interpreter(Device *device, const Program *program, Work wor
         fail_msg("%s differs from the interpreter in case %u", device->description, split);
     }
     return tally_failed(expected, NULL);
+}
+
+bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split) {
+    return assert_same_results(device, program, program, work, split);
 }
 
 static void *cancel_soon(void *cancel) {

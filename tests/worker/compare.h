@@ -15,6 +15,10 @@ Work random_work(const Program *program, uint32_t seed, unsigned most_streams);
    Returns whether a sample failed. */
 bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split);
 
+/* The same, where the device runs another program than the interpreter's `original`. */
+bool assert_same_results(Device *device, const Program *program, const Program *original, Work work,
+                         uint32_t split);
+
 /* What every device must do. */
 void assert_can_be_cancelled(Device *device);
 void assert_handles_large_programs(Device *device);

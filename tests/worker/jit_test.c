@@ -5,9 +5,10 @@
 #include "tests/worker/compare.h"
 #include "tests/worker/random_program.h"
 #include "worker/cpu/jit.h"
+#include "worker/cpu/refill.h"
 
 TEST(random_programs_match_at_every_width) {
-    unsigned cases = long_tests() ? 1500 : 40;
+    unsigned cases = long_tests() ? 1500 : 24;
     uint32_t seed = 0;
     for (const Isa *isa = isas; isa->name; isa++) {
         if (!isa->is_present()) {
@@ -37,6 +38,21 @@ TEST(a_huge_program_matches) {
     g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(NULL, NULL));
     assert_true(mapping->is_huge);
     assert_matches_interpreter(device, program, random_work(program, 1, 100), 0);
+}
+
+TEST(refilling_changes_no_result) {
+    g_autoptr(Device) interpreter = must_open("interpreter", 1);
+    unsigned refills = 0;
+    for (uint32_t seed = 0; seed < 600; seed++) {
+        g_autoptr(Program) program = random_program(seed, 100);
+        g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(NULL, NULL));
+        g_autoptr(Program) refilled = refilled_program(program, mapping->varies);
+        if (refilled) {
+            assert_same_results(interpreter, refilled, program, random_work(program, seed, 40), 0);
+            refills++;
+        }
+    }
+    assert_true(refills > 50);
 }
 
 TEST(a_cancel_ends_an_endless_program) {
@@ -85,6 +101,7 @@ int main(void) {
         cmocka_unit_test(random_programs_match_at_every_width),
         cmocka_unit_test(large_programs_match),
         cmocka_unit_test(a_huge_program_matches),
+        cmocka_unit_test(refilling_changes_no_result),
         cmocka_unit_test(a_cancel_ends_an_endless_program),
         cmocka_unit_test(changing_to_compiled_code_changes_nothing),
         cmocka_unit_test(neon_code_can_be_made_on_any_host),

@@ -1,14 +1,20 @@
-/* A program is compiled when it first has enough to do. Until then the interpreter
-   is done sooner. Naming an instruction set asks for compiled code whatever the work. */
+/* A program is compiled when it first has enough to do. Until then the interpreter is done sooner.
+   Naming an instruction set asks for compiled code whatever the work.
+
+   Whether refilling lanes pays depends on what the samples do, so a job that lasts tries both
+   versions and goes on with the faster. They give the same bits. */
 #include "worker/cpu/cpu.h"
 
 #include "worker/cpu/batches.h"
 #include "worker/cpu/jit.h"
+#include "worker/cpu/refill.h"
 #include "worker/interpreter.h"
 
 /* What the interpreter may run for each instruction of the program, in about a tenth of the time
    that compiling it takes. */
 enum { FUEL_AN_INSTRUCTION = 1000 };
+
+enum { PLAIN_TRIAL_MICROSECONDS = 200000, REFILLED_TRIAL_MICROSECONDS = 50000 };
 
 typedef struct {
     Device device;
@@ -19,9 +25,17 @@ typedef struct {
 
 typedef struct {
     const Program *program;
-    atomic_int_fast64_t fuel;
     Mapping *mapping;
     Code *code; /* NULL until it is needed */
+    double samples;
+    double microseconds;
+} Version;
+
+typedef struct {
+    atomic_int_fast64_t fuel;
+    Version plain;
+    Version refilled;
+    Program *refilled_program; /* NULL if there is no loop to refill */
 } CpuKernel;
 
 static Device *open_cpu(const DeviceOptions *options, GError **error) {
@@ -45,8 +59,12 @@ static Device *open_cpu(const DeviceOptions *options, GError **error) {
 static Kernel *load(Device *device, const Program *program, GError **error G_GNUC_UNUSED) {
     const Cpu *cpu = (Cpu *)device;
     CpuKernel *kernel = g_new0(CpuKernel, 1);
-    kernel->program = program;
-    kernel->mapping = mapping_new(program, cpu->isa);
+    kernel->plain = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
+    kernel->refilled_program = refilled_program(program, kernel->plain.mapping->varies);
+    if (kernel->refilled_program) {
+        kernel->refilled.program = kernel->refilled_program;
+        kernel->refilled.mapping = mapping_new(kernel->refilled_program, cpu->isa);
+    }
     if (!cpu->always_compiles) {
         kernel->fuel = (int64_t)FUEL_AN_INSTRUCTION * program->code_length;
     }
@@ -56,13 +74,45 @@ static Kernel *load(Device *device, const Program *program, GError **error G_GNU
 /* Loops may make the work far longer than it looks. The fuel then runs out. */
 static bool is_done_by_interpreter(const Cpu *cpu, CpuKernel *kernel, Work work, Tally *tally,
                                    const atomic_bool *cancel) {
+    const Program *program = kernel->plain.program;
     /* The code also seeds the stream, and may take two samples a turn. */
-    double guess = (double)work.sample_count * kernel->program->code_length / 4;
-    if (kernel->code || work.tests_device || guess >= (double)kernel->fuel) {
+    double guess = (double)work.sample_count * program->code_length / 4;
+    if (kernel->plain.code || work.tests_device || guess >= (double)kernel->fuel) {
         return false;
     }
     kernel->fuel -= POLL_INTERVAL; /* what a run may use unseen */
-    return interpret_work(cpu->team, kernel->program, work, tally, cancel, &kernel->fuel, NULL);
+    return interpret_work(cpu->team, program, work, tally, cancel, &kernel->fuel, NULL);
+}
+
+static Version *choose_version(CpuKernel *kernel) {
+    Version *plain = &kernel->plain;
+    Version *refilled = &kernel->refilled;
+    if (!refilled->program || plain->microseconds < PLAIN_TRIAL_MICROSECONDS) {
+        return plain;
+    }
+    bool is_on_trial = refilled->microseconds < REFILLED_TRIAL_MICROSECONDS;
+    return is_on_trial ||
+                   refilled->samples / refilled->microseconds > plain->samples / plain->microseconds
+               ? refilled
+               : plain;
+}
+
+static bool run_version(const Cpu *cpu, Version *version, Work work, Tally *tally,
+                        const atomic_bool *cancel, GError **error) {
+    if (!version->code) {
+        version->code = jit_compile(version->program, version->mapping, cpu->isa, error);
+    }
+    if (!version->code) {
+        return false;
+    }
+    int64_t start = g_get_monotonic_time();
+    Compiled compiled = {version->program, version->mapping, version->code->run_batch};
+    if (!run_batches(cpu->team, compiled, work, tally, cancel, error)) {
+        return false;
+    }
+    version->samples += (double)work.sample_count;
+    version->microseconds += (double)(g_get_monotonic_time() - start);
+    return true;
 }
 
 static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const atomic_bool *cancel,
@@ -75,20 +125,19 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
     if (*cancel) {
         return error_set(error, ERROR_CANCELLED, "the run was cancelled");
     }
-    if (!kernel->code) {
-        kernel->code = jit_compile(kernel->program, kernel->mapping, cpu->isa, error);
-    }
-    if (!kernel->code) {
-        return false;
-    }
-    Compiled compiled = {kernel->program, kernel->mapping, kernel->code->run_batch};
-    return run_batches(cpu->team, compiled, work, tally, cancel, error);
+    return run_version(cpu, choose_version(kernel), work, tally, cancel, error);
+}
+
+static void version_clear(Version *version) {
+    code_free(version->code);
+    mapping_free(version->mapping);
 }
 
 static void unload(Device *device G_GNUC_UNUSED, Kernel *loaded) {
     CpuKernel *kernel = (CpuKernel *)loaded;
-    code_free(kernel->code);
-    mapping_free(kernel->mapping);
+    version_clear(&kernel->plain);
+    version_clear(&kernel->refilled);
+    program_free(kernel->refilled_program);
     g_free(kernel);
 }
 

@@ -11,7 +11,7 @@
 
 enum {
     COSTLY_ARM = 7, /* worth a branch round it */
-    RARE = 32,     /* the odds against a branch that is taken to be rare */
+    RARE = 32,      /* the odds against a branch that is taken to be rare */
     HARDLY_EVER = 1 << 20,
     LONGEST_BLOCK = 1024,
 };
@@ -205,9 +205,9 @@ static void emit_loop(Emitter *e, uint32_t at) {
     write_variable(e, turn, next);
     write_variable(e, active, e->active);
     if (step->immediate > 1) {
-    branch_rarely(e, last.parts[0], after, head, (uint32_t)MIN(step->immediate, RARE));
+        branch_rarely(e, last.parts[0], after, head, (uint32_t)MIN(step->immediate, RARE));
     } else {
-    LLVMBuildBr(e->builder, after);
+        LLVMBuildBr(e->builder, after);
     }
     LLVMMoveBasicBlockAfter(after, LLVMGetInsertBlock(e->builder));
     LLVMPositionBuilderAtEnd(e->builder, after);

@@ -1,4 +1,5 @@
-/* Lets a lane that leaves a `while` early start on its next sample, without waiting for the rest. */
+/* Lets a lane that leaves a `while` early start on its next sample, without waiting for the rest.
+ */
 #pragma once
 
 #include "model/program.h"

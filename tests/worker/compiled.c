@@ -1,0 +1,47 @@
+#include "tests/worker/compiled.h"
+
+#include <glob.h>
+
+#include "proto/plan.h"
+#include "tests/model/random_model.h"
+#include "tests/model/samples.h"
+#include "tests/unit.h"
+
+Program *random_model_program(uint32_t seed) {
+    g_autofree char *body = random_model(seed, true);
+    g_autofree char *source =
+        g_strconcat("p ~ normal(0, 1); q ~ uniform(-2, 2); r ~ integer(1, 3)\n", body,
+                    "\noutput seldom_invalid = sqrt(p + 2.5)\n", NULL);
+    g_autoptr(Model) model = must_compile((ModelSpec){
+        .source = source,
+        .arithmetic = seed % 4 == 1 ? ARITHMETIC_F64 : ARITHMETIC_MIXED,
+        .skip_invalid = seed % 5 != 0,
+    });
+    return main_program(model);
+}
+
+static Program *program_of_job(const char *path) {
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents(path, &text, &size, NULL));
+    g_autoptr(Job) job = job_parse(text, size, NULL);
+    g_auto(Diagnostic) fault = {0};
+    g_autoptr(Plan) plan = job ? plan_compile_unpiloted(job, &fault) : NULL;
+    if (!plan) {
+        fail_msg("%s is refused", path);
+    }
+    GBytes *code = plan_program(plan, STAGE_MAIN);
+    return program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), NULL);
+}
+
+GPtrArray *programs_of_jobs(const char *folder) {
+    g_autofree char *pattern = g_build_filename(SOURCE_ROOT, folder, "*.json", NULL);
+    glob_t paths;
+    assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
+    GPtrArray *programs = g_ptr_array_new_with_free_func((GDestroyNotify)program_free);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        g_ptr_array_add(programs, program_of_job(paths.gl_pathv[i]));
+    }
+    globfree(&paths);
+    return programs;
+}
