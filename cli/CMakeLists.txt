@@ -15,9 +15,15 @@ add_library(cli
 target_link_libraries(cli PUBLIC proto)
 
 add_executable(ulam
+    backup.c
     check.c
+    client.c
+    curl.c
     devices.c
     exports.c
+    follow.c
+    invite.c
+    look.c
     main.c
     node.c
     plot.c
@@ -25,7 +31,14 @@ add_executable(ulam
     report.c
     report_plots.c
     run.c
+    serve.c
+    service.c
+    state.c
+    steer.c
+    submit.c
     trial.c
+    worker.c
 )
 set_target_properties(ulam PROPERTIES STATIC_LLVM ON)
-target_link_libraries(ulam PRIVATE cli coordinator worker PkgConfig::sodium)
+target_link_libraries(ulam PRIVATE cli http worker ${CMAKE_DL_LIBS})
+target_include_directories(ulam SYSTEM PRIVATE ${curl_INCLUDE_DIRS})

@@ -22,11 +22,25 @@ typedef struct {
     ExitStatus (*run)(CommandLine *line);
 } Command;
 
-/* Each is defined in the file of its name, and listed in main.c. */
+/* Each is listed in main.c. */
+extern const Command backup_command;
+extern const Command cancel_command;
 extern const Command check_command;
+extern const Command delete_command;
 extern const Command devices_command;
+extern const Command extend_command;
+extern const Command invite_command;
+extern const Command jobs_command;
+extern const Command pause_command;
 extern const Command replay_command;
+extern const Command result_command;
+extern const Command resume_command;
 extern const Command run_command;
+extern const Command serve_command;
+extern const Command submit_command;
+extern const Command watch_command;
+extern const Command worker_command;
+extern const Command workers_command;
 
 /* Runs a command on the words that follow `ulam`, its own name first. */
 ExitStatus command_run(const Command *command, char **words);

@@ -1,24 +1,10 @@
 /* `ulam devices`: lists the devices, and holds each against the interpreter on one job. */
-#include <string.h>
-
 #include "cli/options.h"
 #include "cli/trial.h"
+#include "proto/self_test.h"
 
 /* Enough for more than one vector of lanes. A short stream follows them. */
 enum { TEST_STREAMS = 70 };
-
-/* It has what back ends get wrong: branches and loops that draw, computed indices, maths functions
-   and invalid samples. */
-static const char test_job[] = "{\"on_invalid\": \"skip\", \"model\": ["
-                               "\"z ~ normal(0, 1)\","
-                               "\"u[3] ~ uniform(0, 1)\","
-                               "\"k ~ integer(1, 3)\","
-                               "\"t = 0\","
-                               "\"while t < 1 { w ~ exponential(rate=2); t = t + w }\","
-                               "\"if z > 0 { y = sin(10 * z) } else { y = exp(z) }\","
-                               "\"output hit = u[1]^2 + u[2]^2 < 1\","
-                               "\"output value = y * t + u[k] + log(z + 2)\""
-                               "]}";
 
 typedef struct {
     Plan *plan;
@@ -40,11 +26,10 @@ static char *digest_on(Device *device, const SelfTest *test, GError **error) {
 }
 
 static bool self_test_prepare(SelfTest *test, GError **error) {
-    g_auto(Diagnostic) fault = {0};
-    g_autoptr(Job) job = job_parse(test_job, strlen(test_job), NULL);
-    test->plan = plan_compile_unpiloted(job, &fault);
+    g_autoptr(Job) job = self_test_job();
+    test->plan = self_test_plan(job, error);
     if (!test->plan) {
-        return error_set(error, ERROR_FAILED, "the self-test does not compile: %s", fault.message);
+        return false;
     }
     g_autoptr(Device) interpreter = device_open("interpreter", 1, error);
     test->expected = interpreter ? digest_on(interpreter, test, error) : NULL;

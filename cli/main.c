@@ -9,10 +9,10 @@
 
 /* In the order that --help lists them. */
 static const Command *const commands[] = {
-    &run_command,
-    &check_command,
-    &replay_command,
-    &devices_command,
+    &run_command,    &check_command,  &replay_command, &devices_command, &serve_command,
+    &invite_command, &worker_command, &submit_command, &jobs_command,    &workers_command,
+    &watch_command,  &result_command, &cancel_command, &pause_command,   &resume_command,
+    &extend_command, &delete_command, &backup_command,
 };
 
 static void print_usage(FILE *stream) {

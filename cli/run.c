@@ -92,15 +92,10 @@ static bool hand_in(Session *session, Job *taken, GError **error) {
 }
 
 static void follow(Session *session) {
-    uv_loop_t *loop = session->node.loop;
     g_autoptr(Progress) progress = progress_new();
     session->progress = progress;
     coordinator_listen(session->node.coordinator, take_news, session);
-    uv_signal_t *interrupt = signal_watch_new(loop, SIGINT, take_signal, session);
-    uv_signal_t *terminate = signal_watch_new(loop, SIGTERM, take_signal, session);
-    uv_run(loop, UV_RUN_DEFAULT);
-    handle_free(interrupt);
-    handle_free(terminate);
+    loop_run_until_stopped(session->node.loop, take_signal, session);
     coordinator_listen(session->node.coordinator, NULL, NULL);
 }
 

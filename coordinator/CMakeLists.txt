@@ -14,11 +14,26 @@ target_link_libraries(scheduler PUBLIC proto)
 add_library(coordinator
     clerk.c
     coordinator.c
+    departures.c
     entry.c
     gate.c
+    invitations.c
     run.c
     steering.c
     store.c
     submission.c
 )
 target_link_libraries(coordinator PUBLIC scheduler PkgConfig::uv PRIVATE PkgConfig::sqlite)
+
+add_library(http
+    http/address.c
+    http/api.c
+    http/backup.c
+    http/certificate.c
+    http/feed.c
+    http/guard.c
+    http/image.c
+    http/server.c
+    http/views.c
+)
+target_link_libraries(http PUBLIC coordinator PRIVATE PkgConfig::crypto PkgConfig::websockets)

@@ -66,7 +66,7 @@ void entry_remove(Entry *entry) {
 void entry_announce(const Entry *entry, NewsKind kind, json_t *result) {
     const Coordinator *coordinator = entry->coordinator;
     if (coordinator->listener) {
-        News news = {kind, entry->summary.id, result, result ? entry->run : NULL};
+        News news = {kind, entry->summary.id, result};
         coordinator->listener(coordinator->listener_data, &news);
     }
 }
@@ -247,6 +247,7 @@ void coordinator_free(Coordinator *coordinator) {
     handle_free(coordinator->stay_awake);
     handle_free(coordinator->ticker);
     scheduler_free(coordinator->scheduler);
+    g_clear_pointer(&coordinator->self_test, run_free);
     g_tree_unref(coordinator->entries);
     g_hash_table_unref(coordinator->unsaved);
     clerk_free(coordinator->clerk);
@@ -256,6 +257,15 @@ void coordinator_free(Coordinator *coordinator) {
 
 void coordinator_expect_nobody(Coordinator *coordinator) {
     coordinator->expects_nobody = true;
+}
+
+bool coordinator_require_self_test(Coordinator *coordinator, GError **error) {
+    coordinator->self_test = run_of_self_test(error);
+    if (coordinator->self_test) {
+        TaskSpec spec = run_task_spec(coordinator->self_test, &(JobSummary){0});
+        scheduler_set_entrance(coordinator->scheduler, &spec);
+    }
+    return coordinator->self_test != NULL;
 }
 
 Gate *coordinator_gate(const Coordinator *coordinator) {

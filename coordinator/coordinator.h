@@ -7,7 +7,6 @@
 
 #include "coordinator/clerk.h"
 #include "coordinator/gate.h"
-#include "coordinator/run.h"
 #include "proto/answer.h"
 
 enum { MOST_UNFINISHED_JOBS = 100000 };
@@ -26,6 +25,9 @@ void coordinator_free(Coordinator *coordinator);
 /* No worker is to come, so a job that none here can run fails, and does not wait. */
 void coordinator_expect_nobody(Coordinator *coordinator);
 
+/* Slow. From now on a remote worker must pass the self-test before it is given any job. */
+bool coordinator_require_self_test(Coordinator *coordinator, GError **error);
+
 Gate *coordinator_gate(const Coordinator *coordinator);
 Clerk *coordinator_clerk(const Coordinator *coordinator);
 Scheduler *coordinator_scheduler(const Coordinator *coordinator);
@@ -35,6 +37,10 @@ typedef struct {
     void (*call)(void *data, Answer answer);
     void *data;
 } Reply;
+
+static inline void reply_with(Reply reply, Answer answer) {
+    reply.call(reply.data, answer);
+}
 
 /* Each of these answers with the job's result so far. */
 
@@ -52,6 +58,9 @@ void coordinator_extend(Coordinator *coordinator, int64_t id, uint64_t samples, 
 /* Goes on with a job as `job`, which it takes, now puts it. Refuses if they draw other samples. */
 void coordinator_revise(Coordinator *coordinator, int64_t id, Job *job, Reply reply);
 
+/* Gives the refusal if there is no such job. */
+bool coordinator_has_job(const Coordinator *coordinator, int64_t id, Answer *refusal);
+
 /* The result so far of a job that is under way, and else NULL. */
 json_t *coordinator_peek(const Coordinator *coordinator, int64_t id);
 
@@ -63,9 +72,7 @@ typedef enum { NEWS_PROGRESS, NEWS_STATE, NEWS_ENDED, NEWS_DELETED } NewsKind;
 typedef struct {
     NewsKind kind;
     int64_t job;
-    /* Only with NEWS_ENDED, and borrowed. */
-    json_t *result;
-    const Run *run;
+    json_t *result; /* only with NEWS_ENDED, and borrowed */
 } News;
 
 typedef void (*Listener)(void *data, const News *news);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "coordinator/coordinator.h"
+#include "coordinator/run.h"
 
 typedef enum { REQUEST_ORDER, REQUEST_EXTEND, REQUEST_REVISE } RequestKind;
 
@@ -40,6 +41,7 @@ struct Coordinator {
     Clerk *clerk;
     Gate *gate;
     Scheduler *scheduler;
+    Run *self_test;
     uv_prepare_t *before_sleep;
     uv_idle_t *stay_awake;
     uv_timer_t *ticker;
@@ -57,10 +59,6 @@ struct Coordinator {
 
 static inline bool state_has_ended(JobState state) {
     return state == JOB_DONE || state == JOB_FAILED || state == JOB_CANCELLED;
-}
-
-static inline void reply_with(Reply reply, Answer answer) {
-    reply.call(reply.data, answer);
 }
 
 /* coordinator.c */

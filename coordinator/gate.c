@@ -5,19 +5,22 @@
 #include <errno.h>
 #include <string.h>
 
-#define ZMQ_BUILD_DRAFT_API /* to hear of closed connections, and to fail closed without ZAP */
+#define ZMQ_BUILD_DRAFT_API /* for ZMQ_ZAP_ENFORCE_DOMAIN, which every build has */
 #include <zmq.h>
 
+#include "coordinator/departures.h"
 #include "coordinator/handles.h"
 
 #define ZAP_ENDPOINT "inproc://zeromq.zap.01"
 #define ZAP_DOMAIN "ulam"
+#define MONITOR_ENDPOINT "inproc://monitor"
+#define INQUIRY_SECONDS 0.05
 
-enum { PORTAL_ZAP = TRUST_REFEREE + 1, PORTAL_COUNT };
+enum { PORTAL_ZAP = TRUST_REFEREE + 1, PORTAL_MONITOR, PORTAL_COUNT };
 enum { ROUTING_ID_BYTES = 5, PENDING_CONNECTIONS = 4096, MESSAGES_A_TURN = 64 };
 
 /* The frames of a ZAP request for CURVE (RFC 27). */
-enum { ZAP_VERSION, ZAP_REQUEST, ZAP_ADDRESS = 3, ZAP_KEY = 6, ZAP_FRAMES };
+enum { ZAP_VERSION = 0, ZAP_REQUEST = 1, ZAP_ADDRESS = 3, ZAP_KEY = 6, ZAP_FRAMES = 7 };
 
 static const char *const local_endpoints[] = {
     [TRUST_LOCAL] = "inproc://workers",
@@ -34,7 +37,9 @@ struct Gate {
     void *context;
     Portal portals[PORTAL_COUNT];
     unsigned turn;
-    GHashTable *keys; /* Key, by invitation */
+    Departures *departures;
+    uv_timer_t *inquiry; /* NULL unless there may be remote workers */
+    GHashTable *keys;    /* Key, by invitation */
 };
 
 /* One message, of which only the first frames are kept. */
@@ -98,6 +103,7 @@ static bool bind_portal(Gate *gate, unsigned number, int type, const char *endpo
 Gate *gate_new(uv_loop_t *loop, GError **error) {
     Gate *gate = g_new0(Gate, 1);
     gate->loop = loop;
+    gate->departures = departures_new();
     gate->context = zmq_ctx_new();
     gate->keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     if (!bind_portal(gate, TRUST_LOCAL, ZMQ_ROUTER, local_endpoints[TRUST_LOCAL]) ||
@@ -109,12 +115,17 @@ Gate *gate_new(uv_loop_t *loop, GError **error) {
 }
 
 void gate_free(Gate *gate) {
+    if (gate->portals[TRUST_REMOTE].socket) {
+        zmq_socket_monitor(gate->portals[TRUST_REMOTE].socket, NULL, 0);
+    }
     for (unsigned number = 0; number < PORTAL_COUNT; number++) {
         handle_free(gate->portals[number].watch);
         g_clear_pointer(&gate->portals[number].socket, zmq_close);
     }
     while (zmq_ctx_term(gate->context) != 0 && errno == EINTR) {
     }
+    handle_free(gate->inquiry);
+    departures_free(gate->departures);
     g_hash_table_unref(gate->keys);
     g_free(gate);
 }
@@ -133,10 +144,9 @@ static bool secure(void *socket, const Key *secret) {
 }
 
 /* Heartbeats close the connections of machines that vanished, which TCP alone would keep. */
-static bool tune(void *socket, const char *host) {
-    return set_number(socket, ZMQ_IPV6, strchr(host, ':') != NULL) &&
-           set_number(socket, ZMQ_BACKLOG, PENDING_CONNECTIONS) &&
-           set_number(socket, ZMQ_ROUTER_NOTIFY, ZMQ_NOTIFY_DISCONNECT) &&
+static bool tune(void *socket) {
+    return set_number(socket, ZMQ_BACKLOG, PENDING_CONNECTIONS) &&
+           set_number(socket, ZMQ_ROUTER_MANDATORY, true) &&
            set_number(socket, ZMQ_HEARTBEAT_IVL, 30000) &&
            set_number(socket, ZMQ_HEARTBEAT_TIMEOUT, 90000);
 }
@@ -148,13 +158,37 @@ static uint16_t bound_port(void *socket) {
     return (uint16_t)g_ascii_strtoull(strrchr(endpoint, ':') + 1, NULL, 10);
 }
 
-bool gate_listen(Gate *gate, const char *host, uint16_t *port, const Key *secret, GError **error) {
-    g_autofree char *address = address_format(host, *port);
-    g_autofree char *endpoint = g_strconcat("tcp://", address, NULL);
+/* The monitor blocks ZeroMQ's own thread if its queue fills, so the queue has no limit. */
+static bool watch_for_closings(Gate *gate, void *socket) {
+    void *monitor = open_portal(gate, PORTAL_MONITOR, ZMQ_PAIR);
+    return monitor && set_number(monitor, ZMQ_RCVHWM, 0) &&
+           zmq_socket_monitor(socket, MONITOR_ENDPOINT, ZMQ_EVENT_DISCONNECTED) == 0 &&
+           zmq_connect(monitor, MONITOR_ENDPOINT) == 0;
+}
+
+static void inquire_after_suspects(uv_timer_t *timer) {
+    Gate *gate = timer->data;
+    g_autoptr(GArray) suspects = departures_suspects(gate->departures, seconds_now());
+    for (guint i = 0; i < suspects->len; i++) {
+        gate_send(gate, g_array_index(suspects, Peer, i), &(Message){.type = MESSAGE_HEARTBEAT});
+    }
+}
+
+bool gate_secure(Gate *gate, const Key *secret, GError **error) {
     void *socket = bind_portal(gate, PORTAL_ZAP, ZMQ_REP, ZAP_ENDPOINT)
                        ? open_portal(gate, TRUST_REMOTE, ZMQ_ROUTER)
                        : NULL;
-    if (!socket || !secure(socket, secret) || !tune(socket, host) ||
+    gate->inquiry = ticker_new(gate->loop, INQUIRY_SECONDS, inquire_after_suspects, gate);
+    return (socket && secure(socket, secret) && tune(socket) && watch_for_closings(gate, socket)) ||
+           error_set(error, ERROR_FAILED, "cannot set up ZeroMQ, which needs CURVE: %s",
+                     zmq_strerror(errno));
+}
+
+bool gate_listen(Gate *gate, const char *host, uint16_t *port, GError **error) {
+    g_autofree char *address = address_format(host, *port);
+    g_autofree char *endpoint = g_strconcat("tcp://", address, NULL);
+    void *socket = gate->portals[TRUST_REMOTE].socket;
+    if (!set_number(socket, ZMQ_IPV6, strchr(host, ':') != NULL) ||
         zmq_bind(socket, endpoint) != 0) {
         return error_set(error, ERROR_FAILED, "cannot listen for workers on %s: %s", address,
                          zmq_strerror(errno));
@@ -228,16 +262,29 @@ static bool is_invited(const Gate *gate, const zmq_msg_t *body, Sender *sender) 
     return g_hash_table_contains(gate->keys, &sender->invitation);
 }
 
-/* ZeroMQ tells of a closed connection with an empty message, which does not decode. */
 static bool read_arrival(const Gate *gate, Trust trust, Parts *parts, Arrival *arrival) {
     *arrival = (Arrival){.sender.trust = trust};
     if (!read_peer(trust, &parts->frames[0], &arrival->sender.peer)) {
         return false;
     }
     zmq_msg_t *body = &parts->frames[1];
+    if (trust == TRUST_REMOTE && parts->count > 1) {
+        departures_note_message(gate->departures, arrival->sender.peer,
+                                zmq_msg_get(body, ZMQ_SRCFD), seconds_now());
+    }
     arrival->closed = parts->count != 2 || !is_invited(gate, body, &arrival->sender) ||
                       !message_decode(zmq_msg_data(body), zmq_msg_size(body), &arrival->message);
     return true;
+}
+
+/* An event's first frame is its 16-bit number and then the descriptor. */
+static void take_closing(const Gate *gate, zmq_msg_t *event) {
+    int32_t descriptor = -1;
+    if (zmq_msg_size(event) == sizeof(uint16_t) + sizeof descriptor) {
+        memcpy(&descriptor, (const uint8_t *)zmq_msg_data(event) + sizeof(uint16_t),
+               sizeof descriptor);
+        departures_note_closing(gate->departures, descriptor, seconds_now());
+    }
 }
 
 static bool receive_at(Gate *gate, unsigned number, Arrival *arrival) {
@@ -249,11 +296,19 @@ static bool receive_at(Gate *gate, unsigned number, Arrival *arrival) {
         answer_zap(gate, &parts);
         return false;
     }
+    if (number == PORTAL_MONITOR) {
+        take_closing(gate, &parts.frames[0]);
+        return false;
+    }
     return read_arrival(gate, (Trust)number, &parts, arrival);
 }
 
 /* Asking an empty socket costs a system call, so it stays with one that has mail, for a while. */
 bool gate_receive(Gate *gate, Arrival *arrival) {
+    *arrival = (Arrival){.closed = true};
+    if (departures_take(gate->departures, &arrival->sender.peer)) {
+        return true;
+    }
     for (unsigned tried = 0; tried < PORTAL_COUNT; tried++) {
         unsigned number = gate->turn++ / MESSAGES_A_TURN % PORTAL_COUNT;
         if (receive_at(gate, number, arrival)) {
@@ -274,7 +329,7 @@ bool gate_has_mail(const Gate *gate) {
             return true;
         }
     }
-    return false;
+    return departures_any(gate->departures);
 }
 
 void gate_send(Gate *gate, Peer peer, const Message *message) {
@@ -284,6 +339,9 @@ void gate_send(Gate *gate, Peer peer, const Message *message) {
     memcpy(id + 1, &number, sizeof number);
     g_autoptr(GBytes) body = message_encode(message);
     if (zmq_send(socket, id, sizeof id, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0) {
+        if (errno == EHOSTUNREACH) {
+            departures_note_undeliverable(gate->departures, peer);
+        }
         return;
     }
     while (zmq_send(socket, g_bytes_get_data(body, NULL), g_bytes_get_size(body), ZMQ_DONTWAIT) <

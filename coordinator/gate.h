@@ -19,8 +19,11 @@ void gate_free(Gate *gate);
 /* For a worker in this process. Any thread may call it. */
 Link *gate_link(const Gate *gate, Trust trust);
 
-/* `host` is an IP address. Port 0 picks a free one, and `port` is then set to it. */
-bool gate_listen(Gate *gate, const char *host, uint16_t *port, const Key *secret, GError **error);
+/* Makes ready for remote workers, once. */
+bool gate_secure(Gate *gate, const Key *secret, GError **error);
+
+/* After that. `host` is an IP address. Port 0 picks a free one, and `port` is then set to it. */
+bool gate_listen(Gate *gate, const char *host, uint16_t *port, GError **error);
 
 void gate_admit(Gate *gate, int64_t invitation, const Key *public);
 

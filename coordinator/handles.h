@@ -31,14 +31,20 @@ static inline uv_timer_t *ticker_new(uv_loop_t *loop, double seconds, uv_timer_c
     return timer;
 }
 
-static inline uv_signal_t *signal_watch_new(uv_loop_t *loop, int number, uv_signal_cb caught,
-                                            void *data) {
-    uv_signal_t *watch = g_new0(uv_signal_t, 1);
-    uv_signal_init(loop, watch);
-    watch->data = data;
-    /* A second signal gets the default action, which ends the process. */
-    uv_signal_start_oneshot(watch, caught, number);
-    return watch;
+/* Until uv_stop. `caught` gets the first SIGINT or SIGTERM; a repeat ends the process. */
+static inline void loop_run_until_stopped(uv_loop_t *loop, uv_signal_cb caught, void *data) {
+    static const int numbers[] = {SIGINT, SIGTERM};
+    uv_signal_t *watches[G_N_ELEMENTS(numbers)];
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        watches[i] = g_new0(uv_signal_t, 1);
+        uv_signal_init(loop, watches[i]);
+        watches[i]->data = data;
+        uv_signal_start_oneshot(watches[i], caught, numbers[i]);
+    }
+    uv_run(loop, UV_RUN_DEFAULT);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        handle_free(watches[i]);
+    }
 }
 
 static inline double seconds_now(void) {

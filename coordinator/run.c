@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/self_test.h"
 #include "proto/stopping.h"
 
 Run *run_new(Job *job) {
@@ -43,25 +44,43 @@ static void open_ledger(Run *run) {
     run->needs = needs_of(plan_program(plan, stage)) | needs_of(plan_program(plan, STAGE_LATE));
 }
 
+/* Takes the plan, which is ready, or NULL after an error. */
+static bool adopt_plan(Run *run, Plan *plan) {
+    run->plan = plan;
+    if (plan) {
+        run->phase = PHASE_MAIN;
+        open_ledger(run);
+    }
+    return plan != NULL;
+}
+
+Run *run_of_self_test(GError **error) {
+    Run *run = run_new(self_test_job());
+    if (!adopt_plan(run, self_test_plan(run->job, error))) {
+        g_clear_pointer(&run, run_free);
+    }
+    return run;
+}
+
+static bool restore_progress(Run *run, const JobRecord *record, GError **error) {
+    size_t size = 0;
+    const void *plan = g_bytes_get_data(record->plan, &size);
+    run->plan_saved = true;
+    return adopt_plan(run, plan_decode(plan, size, error)) &&
+           ledger_restore(run->ledger, record->segments, error);
+}
+
 Run *run_restore(const JobRecord *record, GError **error) {
     Job *job = job_parse(record->text, strlen(record->text), error);
     if (!job) {
         return NULL;
     }
-    g_autoptr(Run) run = run_new(job);
+    Run *run = run_new(job);
     run->text_saved = true;
-    if (!record->plan) {
-        return g_steal_pointer(&run);
+    if (record->plan && !restore_progress(run, record, error)) {
+        g_clear_pointer(&run, run_free);
     }
-    run->plan =
-        plan_decode(g_bytes_get_data(record->plan, NULL), g_bytes_get_size(record->plan), error);
-    if (!run->plan) {
-        return NULL;
-    }
-    run->plan_saved = true;
-    run->phase = PHASE_MAIN;
-    open_ledger(run);
-    return ledger_restore(run->ledger, record->segments, error) ? g_steal_pointer(&run) : NULL;
+    return run;
 }
 
 bool run_compile(Run *run, Diagnostic *diagnostic) {
@@ -102,6 +121,10 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
         spec.time_spent = summary->seconds;
     }
     return spec;
+}
+
+uint64_t run_budget(const Run *run) {
+    return job_is_open_ended(run->job) ? 0 : run->job->samples;
 }
 
 uint64_t run_samples_counted(const Run *run) {

@@ -35,7 +35,8 @@ Run *run_new(Job *job);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* Slow. */
+/* Both are slow. */
+Run *run_of_self_test(GError **error);
 Run *run_restore(const JobRecord *record, GError **error);
 
 /* Slow. Compiles what PHASE_UNCOMPILED or PHASE_PILOTED lacks. Then call run_next_phase. */
@@ -44,6 +45,9 @@ void run_next_phase(Run *run);
 
 /* For PHASE_PILOT or PHASE_MAIN. */
 TaskSpec run_task_spec(Run *run, const JobSummary *summary);
+
+/* As a JobSummary has it. */
+uint64_t run_budget(const Run *run);
 
 uint64_t run_samples_counted(const Run *run);
 

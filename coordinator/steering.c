@@ -127,7 +127,7 @@ static void replace_job(Entry *entry, Request *request, bool resumes) {
     const Job *job = g_steal_pointer(&request->job);
     g_free(entry->summary.name);
     entry->summary.name = g_strdup(job->name);
-    entry->summary.budget = job->samples;
+    entry->summary.budget = run_budget(entry->run);
     set_paused(entry, entry->summary.state == JOB_PAUSED && !resumes);
     g_autofree char *what = g_strdup_printf("extended to %" PRIu64 " samples", job->samples);
     await_save(entry, request, what);
@@ -137,7 +137,7 @@ static void replace_job(Entry *entry, Request *request, bool resumes) {
 static Job *extended_job(const Entry *entry, uint64_t samples, GError **error) {
     g_autoptr(json_t) keys = job_to_json(entry->run->job);
     json_object_set_new(keys, "samples", value_of_whole(samples));
-    if (entry->summary.state == JOB_DONE && entry->summary.samples < entry->summary.budget) {
+    if (entry->summary.state == JOB_DONE && entry->summary.samples < entry->run->job->samples) {
         json_object_del(keys, "tolerance");
         json_object_del(keys, "seconds");
     }
@@ -147,8 +147,7 @@ static Job *extended_job(const Entry *entry, uint64_t samples, GError **error) {
 static void extend(Entry *entry, Request *request) {
     const JobSummary *summary = &entry->summary;
     g_autoptr(GError) error = NULL;
-    bool lowers = request->samples < summary->budget && !job_is_open_ended(entry->run->job);
-    if (lowers && !state_has_ended(summary->state)) {
+    if (request->samples < summary->budget && !state_has_ended(summary->state)) {
         request_answer(entry, answer_refusal(ANSWER_BAD_INPUT,
                                              "the job's budget is already %" PRIu64
                                              " samples; give the new total",
@@ -203,6 +202,12 @@ static void ask(Coordinator *coordinator, int64_t id, Request draft) {
         reply_with(request->reply, no_such_job(id));
         request_free(request);
     }
+}
+
+bool coordinator_has_job(const Coordinator *coordinator, int64_t id, Answer *refusal) {
+    bool found = entry_find(coordinator, id) != NULL;
+    *refusal = found ? (Answer){0} : no_such_job(id);
+    return found;
 }
 
 json_t *coordinator_peek(const Coordinator *coordinator, int64_t id) {

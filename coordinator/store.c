@@ -202,7 +202,7 @@ static bool open_database(Store *store, const char *path, GError **error) {
 }
 
 Store *store_open(const char *path, GError **error) {
-    g_autoptr(Store) store = g_new0(Store, 1);
+    Store *store = g_new0(Store, 1);
     store->name = g_strdup(path ?: "the database");
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     int64_t version = 0;
@@ -214,7 +214,10 @@ Store *store_open(const char *path, GError **error) {
                           "PRAGMA journal_size_limit = 8388608; PRAGMA foreign_keys = ON",
                           error) &&
                   migrate(store, version, error);
-    return opened ? g_steal_pointer(&store) : NULL;
+    if (!opened) {
+        g_clear_pointer(&store, store_close);
+    }
+    return store;
 }
 
 void store_close(Store *store) {

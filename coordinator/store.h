@@ -25,7 +25,7 @@ typedef struct {
     char *name; /* may be NULL */
     JobState state;
     uint64_t samples; /* counted */
-    uint64_t budget;
+    uint64_t budget;  /* 0 if it has none */
     double seconds;
 } JobSummary;
 

@@ -38,7 +38,8 @@ static bool prepare(void *data, GError **error) {
         return false;
     }
     run_next_phase(submission->run);
-    submission->record.summary = (JobSummary){.name = g_strdup(job->name), .budget = job->samples};
+    submission->record.summary =
+        (JobSummary){.name = g_strdup(job->name), .budget = run_budget(submission->run)};
     run_take_changes(submission->run, &submission->record);
     if (submission->ticket.key) {
         submission->ticket.hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, submission->text);

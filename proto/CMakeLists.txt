@@ -15,6 +15,7 @@ add_library(proto
     plan_encoding.c
     plan_failure.c
     result.c
+    self_test.c
     stopping.c
     summaries.c
     sweep.c

@@ -1,5 +1,7 @@
 #include "proto/answer.h"
 
+#include "proto/result.h"
+
 Answer answer_refusal(AnswerStatus status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -29,6 +31,13 @@ bool answer_is_refusal(const Answer *answer) {
 
 const char *answer_error(const Answer *answer) {
     return json_string_value(json_object_get(answer->body, "error")) ?: "no reason was given";
+}
+
+bool result_has_ended(const json_t *result) {
+    const char *state = json_string_value(json_object_get(result, "state"));
+    return g_strcmp0(state, job_state_name(JOB_DONE)) == 0 ||
+           g_strcmp0(state, job_state_name(JOB_FAILED)) == 0 ||
+           g_strcmp0(state, job_state_name(JOB_CANCELLED)) == 0;
 }
 
 void answer_clear(Answer *answer) {

@@ -18,6 +18,7 @@ typedef enum {
     ANSWER_TOO_LARGE = 413,
     ANSWER_TOO_MANY = 429,
     ANSWER_FAILED = 500,
+    ANSWER_UNREACHABLE = 503,
 } AnswerStatus;
 
 /* It owns its body. That of a refusal has `error`, and for a model `line` and `column`. */
@@ -34,6 +35,9 @@ bool answer_is_refusal(const Answer *answer);
 
 /* Never NULL. */
 const char *answer_error(const Answer *answer);
+
+/* Whether a result is of a job that is done, failed or cancelled. Takes any JSON, or NULL. */
+bool result_has_ended(const json_t *result);
 
 void answer_clear(Answer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)

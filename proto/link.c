@@ -19,8 +19,7 @@ struct Link {
     void *context;
     char *endpoint;
     bool remote;
-    Key coordinator;
-    Key secret;
+    Invitation keys; /* with no host */
     void *socket;
     void *monitor; /* of a remote socket */
     unsigned connections;
@@ -39,8 +38,7 @@ Link *link_new_remote(const Invitation *invitation) {
         .context = zmq_ctx_new(),
         .endpoint = g_strconcat("tcp://", address, NULL),
         .remote = true,
-        .coordinator = invitation->coordinator,
-        .secret = invitation->secret,
+        .keys = {.coordinator = invitation->coordinator, .secret = invitation->secret},
     };
     return link;
 }
@@ -80,18 +78,22 @@ const char *link_address(const Link *link) {
     return strstr(link->endpoint, "://") + strlen("://");
 }
 
+bool link_set_keys(void *socket, const Invitation *invitation) {
+    Key public = key_public_of(&invitation->secret);
+    return zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, &invitation->coordinator, sizeof(Key)) ==
+               0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, &public, sizeof(Key)) == 0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, &invitation->secret, sizeof(Key)) == 0;
+}
+
 static bool secure(const Link *link) {
-    Key public = key_public_of(&link->secret);
     int64_t largest = LARGEST_MESSAGE_BYTES;
     set_option(link->socket, ZMQ_IPV6, link_address(link)[0] == '[');
     set_option(link->socket, ZMQ_RECONNECT_IVL, RETRY_MILLISECONDS);
     set_option(link->socket, ZMQ_RECONNECT_IVL_MAX, LONGEST_RETRY_MILLISECONDS);
     set_option(link->socket, ZMQ_CONNECT_TIMEOUT, CONNECT_MILLISECONDS);
     return zmq_setsockopt(link->socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0 &&
-           zmq_setsockopt(link->socket, ZMQ_CURVE_SERVERKEY, &link->coordinator, sizeof(Key)) ==
-               0 &&
-           zmq_setsockopt(link->socket, ZMQ_CURVE_PUBLICKEY, &public, sizeof(Key)) == 0 &&
-           zmq_setsockopt(link->socket, ZMQ_CURVE_SECRETKEY, &link->secret, sizeof(Key)) == 0;
+           link_set_keys(link->socket, &link->keys);
 }
 
 static bool watch(Link *link) {

@@ -12,6 +12,9 @@ Link *link_new_local(void *context, const char *endpoint);
 /* Over TCP, encrypted, with each side proving its key. */
 Link *link_new_remote(const Invitation *invitation);
 
+/* Gives a ZeroMQ socket the keys that such a link has. */
+bool link_set_keys(void *socket, const Invitation *invitation);
+
 /* Waits a moment for what was sent last to leave. */
 void link_free(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)

@@ -172,10 +172,10 @@ static void note_survival(Scheduler *scheduler, const Lease *lease) {
 }
 
 static void close_piece(Scheduler *scheduler, Task *task, Piece *piece) {
-    while (piece->leases) {
-        Lease *twin = piece->leases->data;
-        tell_revoked(scheduler, twin);
-        detach(scheduler, twin);
+    g_autoptr(GSList) twins = g_steal_pointer(&piece->leases);
+    for (GSList *link = twins; link; link = link->next) {
+        tell_revoked(scheduler, link->data);
+        detach(scheduler, link->data);
     }
     piece_free(task, piece);
 }

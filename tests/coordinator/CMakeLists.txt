@@ -4,3 +4,6 @@ target_link_libraries(simulation PUBLIC scheduler)
 unit_test(histories simulation)
 unit_test(scheduler simulation)
 unit_test(ledger coordinator devices)
+
+add_executable(faulty_worker faulty_worker.c)
+target_link_libraries(faulty_worker PRIVATE worker)

@@ -1,0 +1,175 @@
+#include "cli/service.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <string.h>
+
+#include "cli/state.h"
+#include "coordinator/handles.h"
+#include "coordinator/http/address.h"
+#include "coordinator/http/api.h"
+#include "coordinator/http/certificate.h"
+
+enum { TOKEN_BYTES = 32, SHORTEST_TOKEN_CHARACTERS = 16 };
+
+struct Service {
+    const ServiceSpec *spec;
+    char *address;
+    char **host_names;
+    char *token;
+    Guard guard;
+    Node node;
+    Api api;
+    Server *server;
+};
+
+static bool open_node(Service *service, GError **error) {
+    const ServiceSpec *spec = service->spec;
+    if (g_mkdir_with_parents(spec->directory, 0700) != 0) {
+        return error_set(error, ERROR_FAILED, "cannot create %s: %s", spec->directory,
+                         g_strerror(errno));
+    }
+    g_autofree char *database = g_build_filename(spec->directory, STATE_DATABASE, NULL);
+    if (!node_open(&service->node, database, spec->compute, error)) {
+        return false;
+    }
+    state_remove(spec->directory, STATE_URL); /* only now is the directory known to be ours */
+    service->api.coordinator = service->node.coordinator;
+    service->api.directory = spec->directory;
+    return coordinator_require_self_test(service->node.coordinator, error);
+}
+
+static bool find_token(Service *service, GError **error) {
+    const char *directory = service->spec->directory;
+    service->token = state_read(directory, STATE_TOKEN, NULL);
+    if (service->token) {
+        return strlen(service->token) >= SHORTEST_TOKEN_CHARACTERS ||
+               error_set(error, ERROR_BAD_INPUT,
+                         "%s/" STATE_TOKEN
+                         " has fewer than %d characters; remove it to get a new one",
+                         directory, SHORTEST_TOKEN_CHARACTERS);
+    }
+    uint8_t bytes[TOKEN_BYTES];
+    randombytes_buf(bytes, sizeof bytes);
+    size_t size = 2 * sizeof bytes + 1;
+    service->token = sodium_bin2hex(g_malloc(size), size, bytes, sizeof bytes);
+    return state_write(directory, STATE_TOKEN, service->token, error);
+}
+
+/* The first is the one to give out. */
+static char **list_host_names(const Service *service) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)service->spec->host_names);
+    if (!address_is_wildcard(service->address)) {
+        g_strv_builder_add(names, service->spec->listen);
+    }
+    if (invitation_host_is_valid(g_get_host_name())) {
+        g_strv_builder_add(names, g_get_host_name());
+    }
+    g_strv_builder_add_many(names, "localhost", "127.0.0.1", "::1", NULL);
+    return g_strv_builder_end(names);
+}
+
+/* Invitations name the port, so one that was picked is used again for as long as it is free. */
+static bool open_to_workers(Service *service, GError **error) {
+    const ServiceSpec *spec = service->spec;
+    g_autofree char *last = state_read(spec->directory, STATE_WORKER_PORT, NULL);
+    Doorway doorway = {
+        .address = service->address,
+        .port = spec->worker_port,
+        .preferred_port = last ? (uint16_t)g_ascii_strtoull(last, NULL, 10) : 0,
+        .host = service->host_names[0],
+    };
+    service->api.invitations =
+        invitations_open(service->node.coordinator, service->node.store, &doorway, error);
+    if (!service->api.invitations) {
+        return false;
+    }
+    g_autofree char *port = g_strdup_printf("%u", invitations_port(service->api.invitations));
+    return g_strcmp0(port, last) == 0 ||
+           state_write(spec->directory, STATE_WORKER_PORT, port, error);
+}
+
+/* `own` is the path for a certificate of our own making. */
+static bool choose_tls(const Service *service, const char *own, ServerSpec *server,
+                       GError **error) {
+    const ServiceSpec *spec = service->spec;
+    if (!spec->certificate && address_is_loopback(service->address)) {
+        return true;
+    }
+    server->certificate = spec->certificate ?: own;
+    server->key = spec->key ?: server->certificate;
+    g_auto(GStrv) addresses = addresses_of_this_machine();
+    if (!spec->certificate && !certificate_ensure(own, service->guard.host_names,
+                                                  (const char *const *)addresses, error)) {
+        return false;
+    }
+    g_autofree char *pem = certificate_read(server->certificate, error);
+    return pem && state_write(spec->directory, STATE_CERTIFICATE, g_strchomp(pem), error);
+}
+
+/* The machine's own name need not lead back to it, so the URL has it only if it was asked for. */
+static bool announce(const Service *service, uint16_t port, bool secure, GError **error) {
+    const ServiceSpec *spec = service->spec;
+    bool named = spec->host_names[0] || !address_is_wildcard(service->address);
+    const char *host = named ? service->host_names[0] : "localhost";
+    g_autofree char *authority = address_format(secure ? host : service->address, port);
+    g_autofree char *url = g_strconcat(secure ? "https://" : "http://", authority, NULL);
+    g_autofree char *workers =
+        address_format(service->host_names[0], invitations_port(service->api.invitations));
+    g_info("Ulam " ULAM_VERSION " serves %s, takes workers at %s, and keeps its state in %s", url,
+           workers, spec->directory);
+    return state_write(spec->directory, STATE_URL, url, error);
+}
+
+static bool open_to_clients(Service *service, GError **error) {
+    service->guard = (Guard){service->token, (const char *const *)service->host_names};
+    ServerSpec server = {.guard = &service->guard, .handle = api_handle, .data = &service->api};
+    g_autofree char *own = g_build_filename(service->spec->directory, STATE_OWN_TLS, NULL);
+    uint16_t port = service->spec->port;
+    if (!choose_tls(service, own, &server, error) ||
+        (server.socket = address_listen(service->address, &port, error)) < 0) {
+        return false;
+    }
+    service->api.feed = feed_new(service->node.loop, service->node.coordinator);
+    service->server = server_new(service->node.loop, &server, error);
+    return service->server && announce(service, port, server.certificate != NULL, error);
+}
+
+Service *service_open(const ServiceSpec *spec, GError **error) {
+    Service *service = g_new0(Service, 1);
+    service->spec = spec;
+    service->address = address_resolve(spec->listen, error);
+    service->host_names = service->address ? list_host_names(service) : NULL;
+    if (!service->address || !open_node(service, error) || !find_token(service, error) ||
+        !open_to_workers(service, error) || !open_to_clients(service, error)) {
+        g_clear_pointer(&service, service_close);
+    }
+    return service;
+}
+
+void service_close(Service *service) {
+    if (service->server) {
+        state_remove(service->spec->directory, STATE_URL);
+        server_free(service->server);
+    }
+    if (service->node.coordinator) {
+        coordinator_finish(service->node.coordinator);
+    }
+    g_clear_pointer(&service->api.feed, feed_free);
+    g_clear_pointer(&service->api.invitations, invitations_free);
+    node_close(&service->node);
+    g_free(service->address);
+    g_strfreev(service->host_names);
+    g_free(service->token);
+    g_free(service);
+}
+
+static void stop(uv_signal_t *watch, int number) {
+    g_info("stopping on SIG%s; unfinished jobs go on at the next start", sigabbrev_np(number));
+    uv_stop(watch->loop);
+}
+
+void service_run(Service *service) {
+    loop_run_until_stopped(service->node.loop, stop, NULL);
+}

@@ -1,0 +1,140 @@
+/* `ulam worker`: lends this machine's devices to a coordinator. */
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/log.h"
+#include "cli/options.h"
+#include "worker/crew.h"
+
+typedef struct {
+    char *join;
+    char *name;
+    char *idle_exit;
+    ComputeOptions compute;
+} Options;
+
+static void options_clear(Options *options) {
+    g_free(options->join);
+    g_free(options->name);
+    g_free(options->idle_exit);
+    compute_options_clear(&options->compute);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool read_invitation_file(const char *path, Invitation *invitation, GError **error) {
+    g_autofree char *text = NULL;
+    g_autoptr(GError) fault = NULL;
+    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, NULL, &fault)) {
+        return error_set(error, ERROR_BAD_INPUT, "%s", fault->message);
+    }
+    return invitation_parse(text, invitation, &fault) ||
+           error_set(error, ERROR_BAD_INPUT, "%s: %s", path, fault->message);
+}
+
+/* An error must not repeat a secret that was given in place of a file's name. */
+static bool read_invitation(const char *path, Invitation *invitation, GError **error) {
+    if (path && strstr(path, "://")) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "--join takes a file, since other users can read a command line; put "
+                         "the invitation in one, or in ULAM_JOIN");
+    }
+    const char *source = path ?: g_getenv("ULAM_JOIN");
+    if (!source || !*source) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "give the line that `ulam invite` prints, in --join FILE or ULAM_JOIN");
+    }
+    return strstr(source, "://") ? invitation_parse(source, invitation, error)
+                                 : read_invitation_file(source, invitation, error);
+}
+
+static bool read_idle_exit(const char *text, double *seconds, GError **error) {
+    g_autoptr(json_t) value = value_of_text(text);
+    return !text || (value_as_number(value, seconds) && *seconds > 0) ||
+           value_refuse(value, "--idle-exit", "a number of seconds above 0", error);
+}
+
+static Link *link_by_invitation(const void *invitation) {
+    return link_new_remote(invitation);
+}
+
+static sigset_t leaving_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+static void *heed_signals(void *crew) {
+    sigset_t signals = leaving_signals();
+    int number = 0;
+    sigwait(&signals, &number);
+    if (number == SIGTERM) {
+        crew_drain(crew);
+        sigwait(&signals, &number);
+    }
+    crew_stop(crew);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL); /* one more ends the process */
+    for (;;) {
+        pause();
+    }
+    return NULL;
+}
+
+static bool work(const CrewSpec *spec, const char *device, unsigned threads, GError **error) {
+    sigset_t signals = leaving_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    g_autoptr(Crew) crew = crew_start(spec, device, threads, error);
+    if (!crew) {
+        return false;
+    }
+    pthread_t listener = 0;
+    if (pthread_create(&listener, NULL, heed_signals, crew) != 0) {
+        return error_set(error, ERROR_FAILED, "cannot start a thread");
+    }
+    bool welcome = crew_wait(crew, error);
+    pthread_cancel(listener);
+    pthread_join(listener, NULL);
+    return welcome;
+}
+
+static ExitStatus run(CommandLine *line) {
+    g_auto(Options) options = {0};
+    const GOptionEntry entries[] = {
+        {"join", 0, 0, G_OPTION_ARG_FILENAME, &options.join,
+         "The file with the invitation, or - for standard input; else $ULAM_JOIN", "FILE"},
+        {"name", 0, 0, G_OPTION_ARG_FILENAME, &options.name, "Go by this name, not the machine's",
+         "NAME"},
+        {"idle-exit", 0, 0, G_OPTION_ARG_FILENAME, &options.idle_exit,
+         "Leave after so long without work", "SECONDS"},
+        G_OPTION_ENTRY_NULL,
+    };
+    command_line_add(line, entries);
+    compute_options_add(&options.compute, line);
+
+    g_autoptr(GError) error = NULL;
+    g_auto(Invitation) invitation = {0};
+    CrewSpec spec = {.link_new = link_by_invitation, .context = &invitation};
+    unsigned threads = 0;
+    if (!command_line_parse(line, &error) ||
+        !compute_options_threads(&options.compute, &threads, &error) ||
+        !read_idle_exit(options.idle_exit, &spec.idle_exit, &error) ||
+        !read_invitation(options.join, &invitation, &error)) {
+        return command_fail(error);
+    }
+    spec.name = options.name;
+    log_events();
+    signal(SIGPIPE, SIG_IGN);
+    return work(&spec, options.compute.device, threads, &error) ? STATUS_DONE : command_fail(error);
+}
+
+const Command worker_command = {
+    .name = "worker",
+    .summary = "Compute for a coordinator on this machine",
+    .details =
+        "It rejoins by itself after any outage. On SIGTERM it finishes the work in hand and\n"
+        "leaves; on Ctrl-C it hands that work back.",
+    .run = run,
+};

@@ -1,0 +1,351 @@
+openapi: 3.1.0
+info:
+  title: Ulam
+  version: "1"
+  description: The coordinator's HTTP API. api.md shows it in use, and jobs.md has every key of a job and a result.
+servers: [{url: "http://127.0.0.1:7741"}]
+security: [{token: []}]
+
+paths:
+  /v1/jobs:
+    post:
+      operationId: submitJob
+      summary: Submit a job. It is on disk before the response.
+      parameters:
+        - {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+      responses:
+        "201":
+          description: The new job
+          content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        "200":
+          description: The job that was submitted earlier with this key and body
+          content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "411": {$ref: "#/components/responses/LengthRequired"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "500": {$ref: "#/components/responses/Failed"}
+    get:
+      operationId: listJobs
+      summary: List jobs, the oldest first
+      parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - {name: before, in: query, description: Only lesser ids, schema: {type: integer, minimum: 1}}
+        - {name: limit, in: query, description: Only the newest so many, schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The jobs
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Summary"}}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+  /v1/jobs/{id}:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getJob
+      summary: A job's result, or its estimate so far
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+    delete:
+      operationId: deleteJob
+      summary: Remove a job in any state
+      responses:
+        "200":
+          description: It is gone
+          content: {application/json: {schema: {type: object, required: [id], properties: {id: {type: integer}}}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      operationId: cancelJob
+      summary: End a job, and keep its estimate so far
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/pause:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      operationId: pauseJob
+      summary: Set a job aside
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/resume:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      operationId: resumeJob
+      summary: Go on with a paused job
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/extend:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      operationId: extendJob
+      summary: Raise a job's budget, and keep what is computed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [samples]
+              additionalProperties: false
+              properties: {samples: {type: [number, string], description: The new budget in all}}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/image.png:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getImage
+      summary: The job's image, as far as it was last saved
+      responses:
+        "200":
+          description: Transparent where there are no samples yet
+          content: {image/png: {}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/events:
+    get:
+      operationId: followEvents
+      summary: Server-sent events
+      description: >
+        Without `job`: one `jobs` event with an array of Summary, then a `job` event with a Result for each
+        change, and `deleted` with an id. With `job`: that job's events alone, from its present Result until it ends.
+      parameters:
+        - {name: job, in: query, schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: The feed
+          content: {text/event-stream: {}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+  /v1/workers:
+    get:
+      operationId: listWorkers
+      summary: List the connected workers
+      responses:
+        "200":
+          description: One for each device
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Worker"}}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+  /v1/invitations:
+    post:
+      operationId: issueInvitation
+      summary: Issue an invitation
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {host: {type: [string, "null"], description: The coordinator as the worker sees it}}
+      responses:
+        "201":
+          description: With its secret line, shown only now
+          content: {application/json: {schema: {$ref: "#/components/schemas/Invitation"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Failed"}
+    get:
+      operationId: listInvitations
+      summary: List the invitations in force
+      responses:
+        "200":
+          description: Without their lines
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Invitation"}}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+    delete:
+      operationId: revokeInvitations
+      summary: Revoke every invitation
+      responses:
+        "200": {$ref: "#/components/responses/Revoked"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/invitations/{id}:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    delete:
+      operationId: revokeInvitation
+      summary: Revoke an invitation, and dismiss its workers
+      responses:
+        "200": {$ref: "#/components/responses/Revoked"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/backup:
+    get:
+      operationId: getBackup
+      summary: A consistent copy of the database
+      responses:
+        "200":
+          description: An SQLite file
+          content: {application/vnd.sqlite3: {}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: In its text format
+          content: {text/plain: {}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the coordinator is up
+      security: []
+      responses:
+        "200":
+          description: It is
+          content: {application/json: {schema: {type: object, required: [status, version]}}}
+        "403": {$ref: "#/components/responses/Forbidden"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The text of the file `token` in the state directory}
+  parameters:
+    Id: {name: id, in: path, required: true, schema: {type: integer, minimum: 1}}
+  responses:
+    Result:
+      description: The job's result so far
+      content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+    Revoked:
+      description: How many were revoked
+      content: {application/json: {schema: {type: object, required: [revoked]}}}
+    BadInput:
+      description: The job, the body or the query is at fault
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Unauthorized:
+      description: The token is missing or wrong
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Forbidden:
+      description: The Host or Origin header is foreign
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    NotFound:
+      description: There is no such job, image or invitation
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Conflict:
+      description: The job's state does not allow it, or the key was used for another job
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    LengthRequired:
+      description: The body has no Content-Length
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    TooLarge:
+      description: The body is over 32 MiB
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    TooMany:
+      description: 100,000 jobs are unfinished
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Failed:
+      description: The database could not be read or written
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      additionalProperties: false
+      properties:
+        error: {type: string}
+        line: {type: integer, description: Of a fault in a model}
+        column: {type: integer}
+    State: {enum: [queued, running, paused, done, failed, cancelled]}
+    Job:
+      type: object
+      required: [model]
+      properties:
+        model: {type: [string, array], items: {type: string}}
+        name: {type: [string, "null"]}
+        samples: {type: [number, string]}
+        params: {type: object}
+    Summary:
+      type: object
+      required: [id, name, state, samples, budget, seconds]
+      properties:
+        id: {type: integer}
+        name: {type: [string, "null"]}
+        state: {$ref: "#/components/schemas/State"}
+        samples: {type: integer, description: Counted so far}
+        budget: {type: [integer, "null"]}
+        seconds: {type: number}
+    Result:
+      allOf: [{$ref: "#/components/schemas/Summary"}]
+      required: [stopped_by, seed, numerics, digest, warnings, workers]
+      properties:
+        stopped_by: {enum: [samples, tolerance, seconds, null]}
+        error: {type: string, description: Why it failed}
+        waiting: {type: string, description: Why it cannot go on just now}
+        seed: {type: [integer, string]}
+        numerics: {type: integer}
+        digest: {type: [string, "null"]}
+        warnings: {type: array, items: {type: string}}
+        outputs:
+          type: object
+          additionalProperties: {type: object, required: [mean, sd, stderr, interval]}
+        workers:
+          type: array
+          items: {type: object, required: [name, kind, samples]}
+    Worker:
+      type: object
+      required: [id, name, kind, device, state, invitation, samples, rate, audits]
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        name: {type: string}
+        kind: {type: string}
+        device: {type: string}
+        state: {enum: [idle, busy, draining]}
+        invitation: {type: [integer, "null"], description: Null for the coordinator's own devices}
+        samples: {type: integer, description: Returned since it connected}
+        rate: {type: number, description: Samples a second on its latest job}
+        audits: {type: integer, description: Passed since it connected}
+    Invitation:
+      type: object
+      required: [id, created]
+      additionalProperties: false
+      properties:
+        id: {type: integer}
+        created: {type: string, format: date-time}
+        invitation: {type: string}
