@@ -118,7 +118,7 @@ static const Marginal *marginal_in(Elaborator *e, Matrices *m, Member member, bo
 static double matched_correlation(Elaborator *e, Matrices *m, const Link *link) {
     const Marginal *a = marginal_in(e, m, link->a, link->by_rank);
     const Marginal *b = marginal_in(e, m, link->b, link->by_rank);
-    double asked = link->correlation;
+    double asked = number_of(link->correlation);
     if (a != m->latest.a || b != m->latest.b || asked != m->latest.asked) {
         m->latest = (__typeof__(m->latest)){a, b, asked, score_correlation(a, b, asked)};
     }
@@ -145,8 +145,12 @@ static void enter_link(Elaborator *e, Matrices *m, const Link *link) {
                member_name(e, link->b));
     }
     check_paths(e, link);
-    m->asked[entry] = link->correlation;
-    m->of_scores[entry] = link->correlation == 0 ? 0 : matched_correlation(e, m, link);
+    if (!is_constant(link->correlation)) {
+        REJECT(e, "a correlation may vary only between two draws that are joined to nothing else; "
+                  "and unless both are plain normals, it needs `rank=`");
+    }
+    m->asked[entry] = number_of(link->correlation);
+    m->of_scores[entry] = m->asked[entry] == 0 ? 0 : matched_correlation(e, m, link);
 }
 
 /* Only the lower triangles are filled. */
@@ -209,6 +213,28 @@ static Value correlated_scores(Elaborator *e, const double *factor, uint32_t siz
     return tensor_value(scores);
 }
 
+/* Such a pair needs no matching, so its correlation may be worked out as the sample runs. */
+static bool is_simple_pair(const Copula *copula, uint32_t size) {
+    const Link *link = copula->links.items;
+    if (size != 2 || copula->links.count != 1 ||
+        row_of(copula, link->a) == row_of(copula, link->b)) {
+        return false;
+    }
+    Law a = link->a.origin->law;
+    Law b = link->b.origin->law;
+    return link->by_rank ? !draws_path(a) && !draws_path(b) : is_normal(a) && is_normal(b);
+}
+
+static Value scores_of(Elaborator *e, const Copula *copula, uint32_t size) {
+    const Link *link = copula->links.items;
+    if (is_simple_pair(copula, size) && !is_constant(link->correlation)) {
+        return CALL_PRELUDE(e, "paired_normals", scalar_value(link->correlation),
+                            scalar_value(boolean(link->by_rank)));
+    }
+    Matrices matrices = matrices_of(e, copula, size);
+    return correlated_scores(e, factor_of(e, &matrices), size);
+}
+
 void draw_jointly(Elaborator *e, const Copula *copula) {
     Origin **variables = copula->variables.items;
     uint32_t size = 0;
@@ -219,10 +245,8 @@ void draw_jointly(Elaborator *e, const Copula *copula) {
         REJECT(e, "these variables hold %u numbers, but `correlate` can join at most %d", size,
                MOST_CORRELATED);
     }
-    Matrices matrices = matrices_of(e, copula, size);
-    const double *factor = factor_of(e, &matrices);
     NodeSpan normals = {.first = e->builder->node_count};
-    Value scores = correlated_scores(e, factor, size);
+    Value scores = scores_of(e, copula, size);
     normals.end = e->builder->node_count;
     uint32_t first = 0;
     for (uint32_t i = 0; i < copula->variables.count; i++) {

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Member a;
     Member b;
-    double correlation;
+    Scalar correlation;
     bool by_rank;
     Place place;
 } Link;

@@ -103,12 +103,16 @@ static void add_members(Elaborator *e, Copula *copula, const Expr *expr, Members
     }
 }
 
-static double entry_of(Elaborator *e, Value correlations, uint32_t position) {
-    double entry = number_of(element_of(e->builder, correlations, index_at(position)));
-    if (!(fabs(entry) <= 1 + 0x1p-40)) {
-        REJECT(e, "a correlation lies between -1 and 1, and %.15g does not", entry);
+static Scalar entry_of(Elaborator *e, Value correlations, uint32_t position) {
+    Scalar entry = as_number(e->builder, element_of(e->builder, correlations, index_at(position)));
+    if (!is_constant(entry)) {
+        return entry;
     }
-    return CLAMP(entry, -1, 1);
+    double number = number_of(entry);
+    if (!(fabs(number) <= 1 + 0x1p-40)) {
+        REJECT(e, "a correlation lies between -1 and 1, and %.15g does not", number);
+    }
+    return real(CLAMP(number, -1, 1));
 }
 
 /* `correlate(a, b, r)`: element by element. */
@@ -129,19 +133,26 @@ static void link_pairs(Elaborator *e, Copula *copula, const Members sides[2], Va
     }
 }
 
+static bool is_near(Scalar a, Scalar b) {
+    return fabs(number_of(a) - number_of(b)) <= 1e-9;
+}
+
 static void check_matrix(Elaborator *e, Value matrix, uint32_t size) {
     if (!same_shape(shape_of(matrix), (Shape){2, size, size})) {
         REJECT(e, "%u draws need a %u by %u matrix of correlations, but this is %s", size, size,
                size, describe_shape(e->context, shape_of(matrix)));
     }
+    if (!is_known(matrix)) {
+        REJECT(e, "a correlation matrix must be the same for every sample and every turn");
+    }
+    const Scalar *entries = matrix.tensor->items;
     for (uint32_t i = 0; i < size; i++) {
-        if (!(fabs(number_of(matrix.tensor->items[i * size + i]) - 1) <= 1e-9)) {
+        if (!is_near(entries[i * size + i], real(1))) {
             REJECT(e, "a correlation matrix has 1 on its diagonal, but row %u of this has not",
                    i + 1);
         }
         for (uint32_t j = 0; j < i; j++) {
-            if (fabs(entry_of(e, matrix, i * size + j) - entry_of(e, matrix, j * size + i)) >
-                1e-9) {
+            if (!is_near(entries[i * size + j], entries[j * size + i])) {
                 REJECT(e, "a correlation matrix is symmetric, but [%u, %u] differs from [%u, %u]",
                        i + 1, j + 1, j + 1, i + 1);
             }
@@ -188,9 +199,7 @@ static void read_call(Elaborator *e, Copula *copula, const Expr *call) {
         add_members(e, copula, call->operands.items[i], &sides[i]);
     }
     note_place(e, last->place);
-    if (correlations.text || !is_known(correlations)) {
-        REJECT(e, "a correlation must be the same for every sample and every turn; %s", USAGE);
-    }
+    common_shape(e, &correlations, 1); /* refuses a string */
     Link link = {.by_rank = last->label != NULL, .place = last->place};
     if (count == 3) {
         link_pairs(e, copula, sides, correlations, link);

@@ -86,6 +86,16 @@ def test_each_turn_of_a_loop_is_joined_afresh(ulam):
     assert_mean(found["product"], -15)
 
 
+def test_the_correlation_of_a_pair_may_vary(ulam):
+    found = outputs(ulam, [
+        "total = 0",
+        "for i in 1..50 { z[2] ~ normal(0, 1); correlate(z, rho[i]); total += prod(z) }",
+        "r ~ uniform(0, 1); u ~ uniform(-1, 1); v ~ uniform(-1, 1); correlate(u, v, rank=r)",
+        "output total; output ranks = 3 * u * v"], params={"rho": [i / 50 for i in range(50)]})
+    assert_mean(found["total"], 24.5)
+    assert_mean(found["ranks"], 0.5)
+
+
 def test_arrays_and_paths_pair_element_by_element(ulam):
     found = outputs(ulam, [
         "a[40] ~ normal(0, 1); b[40] ~ normal(0, 1); correlate(a, b, 0.5)",
@@ -108,7 +118,8 @@ def test_arrays_and_paths_pair_element_by_element(ulam):
     ("c = 2 * a; correlate(a, b, 0.5)", "`a` is used here"),
     ("c = 2; correlate(a, c, 0.5)", "`c` is not one"),
     ("correlate(a, d, 0.5)", "`d` is not defined"),
-    ("r ~ uniform(0, 1); correlate(a, b, r)", "the same for every sample"),
+    ("r ~ uniform(0, 1); c ~ uniform(0, 1); correlate(a, c, r)", "it needs `rank=`"),
+    ("r ~ uniform(0, 1); correlate([a, b], [[1, r], [r, 1]])", "the same for every sample"),
     ("r ~ uniform(0, 1); if r < 0.5 { correlate(a, b, 0.5) }", "in the same block"),
     ("correlate([a, b], [[1, 0.5], [0.4, 1]])", "symmetric"),
     ("correlate([a, b], [[4, 0.5], [0.5, 1]])", "1 on its diagonal"),
