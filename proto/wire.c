@@ -76,6 +76,7 @@ static void put_terms(GByteArray *out, const Terms *terms) {
     put_number(out, terms->seed);
     put_number(out, terms->first_sample);
     put_number(out, terms->sample_count);
+    put_number(out, terms->budget);
     put_number(out, terms->brief);
     put_number(out, terms->tests_device);
 }
@@ -149,6 +150,7 @@ static void get_terms(Reader *in, Terms *terms) {
     terms->seed = get_number(in, UINT64_MAX);
     terms->first_sample = get_number(in, INT64_MAX);
     terms->sample_count = get_number(in, INT64_MAX);
+    terms->budget = get_number(in, INT64_MAX);
     terms->brief = get_number(in, 1);
     terms->tests_device = get_number(in, 1);
 }

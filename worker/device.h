@@ -17,6 +17,7 @@ typedef struct {
     uint64_t seed;
     uint64_t first_sample; /* a multiple of the program's stream length */
     uint64_t sample_count;
+    uint64_t budget;   /* of the whole job, which says what compiling is worth; 0 if not known */
     bool tests_device; /* however small, it must not be left to the interpreter */
 } Work;
 

@@ -116,6 +116,7 @@ static Work next_slice(const Device *device, const Held *held) {
         .seed = held->terms.seed,
         .first_sample = held->terms.first_sample + held->samples_done,
         .sample_count = (double)left < 1.5 * samples ? left : (uint64_t)samples,
+        .budget = held->terms.budget,
         .tests_device = held->terms.tests_device,
     };
 }

@@ -30,6 +30,7 @@ static Terms terms_of(const Lease *lease) {
         .seed = task->spec.seed,
         .first_sample = first_sample(lease),
         .sample_count = sample_count(lease),
+        .budget = ledger_budget(task->spec.ledger),
         .brief = lease->expected <= BRIEF_SECONDS,
         .tests_device = !lease->piece || lease->piece->audited,
     };

@@ -173,6 +173,10 @@ uint64_t ledger_least_budget(const Ledger *ledger) {
     return 1;
 }
 
+uint64_t ledger_budget(const Ledger *ledger) {
+    return ledger->samples;
+}
+
 void ledger_set_budget(Ledger *ledger, uint64_t samples) {
     g_assert(samples >= ledger_least_budget(ledger));
     if (samples != ledger->samples) {

@@ -26,6 +26,8 @@ Ledger *ledger_new(Tally *blank, Checkpoints checkpoints, uint32_t stream_length
 void ledger_free(Ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 
+uint64_t ledger_budget(const Ledger *ledger);
+
 /* The least budget that keeps every whole stream counted so far. */
 uint64_t ledger_least_budget(const Ledger *ledger);
 

@@ -42,6 +42,7 @@ Work random_work(const Program *program, uint32_t seed, unsigned most_streams) {
         .seed = UINT64_C(0x9e3779b97f4a7c15) * seed,
         .first_sample = first_stream * program->stream_length,
         .sample_count = (uint64_t)g_rand_int_range(random, most_samples / 4, most_samples) + 1,
+        .budget = seed % 2 == 0 ? 0 : (uint64_t)most_samples,
         .tests_device = true,
     };
 }

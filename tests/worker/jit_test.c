@@ -66,6 +66,7 @@ TEST(changing_to_compiled_code_changes_nothing) {
     for (uint32_t seed = 1; seed < 4; seed++) {
         g_autoptr(Program) program = random_program(seed, 40);
         Work work = random_work(program, seed, 20000);
+        work.budget = 0;
         work.tests_device = false;
         assert_matches_interpreter(device, program, work, seed);
     }

@@ -1,8 +1,9 @@
-/* A program is compiled when it first has enough to do. Until then the interpreter is done sooner.
-   Naming an instruction set asks for compiled code whatever the work.
+/* How much compiling a job is worth. All the ways to run it give the same bits.
 
-   Whether refilling lanes pays depends on what the samples do, so a job that lasts tries both
-   versions and goes on with the faster. They give the same bits. */
+   A tiny job is done sooner by the interpreter, and a short one by half the lanes, which compile in
+   half the time. Whether refilling lanes pays depends on what the samples do, so a job that lasts
+   tries both and goes on with the faster. Naming an instruction set asks for compiled code whatever
+   the work. */
 #include "worker/cpu/cpu.h"
 
 #include "worker/cpu/batches.h"
@@ -14,7 +15,11 @@
    that compiling it takes. */
 enum { FUEL_AN_INSTRUCTION = 1000 };
 
-enum { PLAIN_TRIAL_MICROSECONDS = 200000, REFILLED_TRIAL_MICROSECONDS = 50000 };
+enum {
+    SHORT_JOB_STREAMS = 50000, /* for each thread */
+    SHORT_JOB_MICROSECONDS = 200000,
+    TRIAL_MICROSECONDS = 50000,
+};
 
 typedef struct {
     Device device;
@@ -33,6 +38,7 @@ typedef struct {
 
 typedef struct {
     atomic_int_fast64_t fuel;
+    Version narrow;
     Version plain;
     Version refilled;
     Program *refilled_program; /* NULL if there is no loop to refill */
@@ -60,6 +66,8 @@ static Kernel *load(Device *device, const Program *program, GError **error G_GNU
     const Cpu *cpu = (Cpu *)device;
     CpuKernel *kernel = g_new0(CpuKernel, 1);
     kernel->plain = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
+    kernel->narrow = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
+    mapping_halve(kernel->narrow.mapping, program);
     kernel->refilled_program = refilled_program(program, kernel->plain.mapping->varies);
     if (kernel->refilled_program) {
         kernel->refilled.program = kernel->refilled_program;
@@ -76,25 +84,37 @@ static bool is_done_by_interpreter(const Cpu *cpu, CpuKernel *kernel, Work work,
                                    const atomic_bool *cancel) {
     const Program *program = kernel->plain.program;
     /* The code also seeds the stream, and may take two samples a turn. */
-    double guess = (double)work.sample_count * program->code_length / 4;
-    if (kernel->plain.code || work.tests_device || guess >= (double)kernel->fuel) {
+    double guess = (double)MAX(work.budget, work.sample_count) * program->code_length / 4;
+    if (kernel->narrow.code || kernel->plain.code || work.tests_device ||
+        guess >= (double)kernel->fuel) {
         return false;
     }
     kernel->fuel -= POLL_INTERVAL; /* what a run may use unseen */
     return interpret_work(cpu->team, program, work, tally, cancel, &kernel->fuel, NULL);
 }
 
-static Version *choose_version(CpuKernel *kernel) {
+static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
+    uint64_t streams = work.budget / kernel->plain.program->stream_length;
+    return work.budget > 0 && streams / team_size(cpu->team) < SHORT_JOB_STREAMS &&
+           kernel->narrow.microseconds < SHORT_JOB_MICROSECONDS;
+}
+
+static double rate_of(const Version *version) {
+    return version->samples / version->microseconds;
+}
+
+static Version *choose_version(const Cpu *cpu, CpuKernel *kernel, Work work) {
     Version *plain = &kernel->plain;
     Version *refilled = &kernel->refilled;
-    if (!refilled->program || plain->microseconds < PLAIN_TRIAL_MICROSECONDS) {
+    bool can_narrow = kernel->narrow.mapping->parts < plain->mapping->parts;
+    if (can_narrow && !plain->code && is_short(cpu, kernel, work)) {
+        return &kernel->narrow;
+    }
+    if (!refilled->program || plain->microseconds < SHORT_JOB_MICROSECONDS) {
         return plain;
     }
-    bool is_on_trial = refilled->microseconds < REFILLED_TRIAL_MICROSECONDS;
-    return is_on_trial ||
-                   refilled->samples / refilled->microseconds > plain->samples / plain->microseconds
-               ? refilled
-               : plain;
+    bool is_on_trial = refilled->microseconds < TRIAL_MICROSECONDS;
+    return is_on_trial || rate_of(refilled) > rate_of(plain) ? refilled : plain;
 }
 
 static bool run_version(const Cpu *cpu, Version *version, Work work, Tally *tally,
@@ -125,7 +145,7 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
     if (*cancel) {
         return error_set(error, ERROR_CANCELLED, "the run was cancelled");
     }
-    return run_version(cpu, choose_version(kernel), work, tally, cancel, error);
+    return run_version(cpu, choose_version(cpu, kernel, work), work, tally, cancel, error);
 }
 
 static void version_clear(Version *version) {
@@ -135,6 +155,7 @@ static void version_clear(Version *version) {
 
 static void unload(Device *device G_GNUC_UNUSED, Kernel *loaded) {
     CpuKernel *kernel = (CpuKernel *)loaded;
+    version_clear(&kernel->narrow);
     version_clear(&kernel->plain);
     version_clear(&kernel->refilled);
     program_free(kernel->refilled_program);

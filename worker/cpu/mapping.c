@@ -143,6 +143,11 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
     return mapping;
 }
 
+void mapping_halve(Mapping *mapping, const Program *program) {
+    mapping->parts = MAX(mapping->parts / 2, 1);
+    assign_scratch(mapping, program);
+}
+
 void mapping_free(Mapping *mapping) {
     if (mapping) {
         g_free(mapping->varies);

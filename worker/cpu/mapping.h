@@ -33,6 +33,9 @@ Mapping *mapping_new(const Program *program, const Isa *isa);
 void mapping_free(Mapping *mapping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mapping, mapping_free)
 
+/* Gives it half the parts, if it has more than one. */
+void mapping_halve(Mapping *mapping, const Program *program);
+
 static inline unsigned mapping_lanes(const Mapping *mapping) {
     return mapping->parts * mapping->part_lanes;
 }
