@@ -4,16 +4,9 @@
 
 #include "base/bits.h"
 
-enum { MORE_FOLLOWS = 0x80, DIGIT_MASK = 0x7f, DIGIT_BITS = 7 };
-
 void put_number(GByteArray *out, uint64_t number) {
-    uint8_t digits[10];
-    guint count = 0;
-    for (; number > DIGIT_MASK; number >>= DIGIT_BITS) {
-        digits[count++] = (uint8_t)(number | MORE_FOLLOWS);
-    }
-    digits[count++] = (uint8_t)number;
-    g_byte_array_append(out, digits, count);
+    uint8_t digits[LONGEST_NUMBER];
+    g_byte_array_append(out, digits, (guint)(write_number(digits, number) - digits));
 }
 
 void put_word(GByteArray *out, uint64_t word) {
@@ -54,20 +47,24 @@ static const uint8_t *take(Reader *in, size_t size) {
 }
 
 uint64_t get_number(Reader *in, uint64_t most) {
+    if (!in->failed && in->left > 0 && *in->next < MORE_DIGITS && *in->next <= most) {
+        in->left--;
+        return *in->next++; /* by far the commonest case */
+    }
+    size_t longest = in->failed ? 0 : MIN(in->left, LONGEST_NUMBER);
     uint64_t number = 0;
-    for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
-        const uint8_t *byte = take(in, 1);
-        if (!byte) {
-            break;
-        }
-        uint64_t digit = *byte & DIGIT_MASK;
+    for (size_t i = 0; i < longest; i++) {
+        uint64_t digit = in->next[i] % MORE_DIGITS;
+        size_t shift = i * NUMBER_DIGIT_BITS;
         number |= digit << shift;
-        if (number > most || number >> shift != digit) {
+        if (in->next[i] >= MORE_DIGITS) {
+            continue;
+        }
+        if (number > most || number >> shift != digit || (digit == 0 && i > 0)) {
             break;
         }
-        if (!(*byte & MORE_FOLLOWS)) {
-            return number;
-        }
+        take(in, i + 1);
+        return number;
     }
     in->failed = true;
     return 0;

@@ -5,6 +5,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { LONGEST_NUMBER = 10, NUMBER_DIGIT_BITS = 7, MORE_DIGITS = 1 << NUMBER_DIGIT_BITS };
+
+/* For an encoder that gathers many numbers before it appends them. Returns their new end. */
+static inline uint8_t *write_number(uint8_t *end, uint64_t number) {
+    for (; number >= MORE_DIGITS; number >>= NUMBER_DIGIT_BITS) {
+        *end++ = (uint8_t)(number | MORE_DIGITS);
+    }
+    *end++ = (uint8_t)number;
+    return end;
+}
+
 void put_number(GByteArray *out, uint64_t number);
 void put_word(GByteArray *out, uint64_t word);
 void put_double(GByteArray *out, double value);
@@ -24,7 +35,7 @@ Reader reader_over(const void *data, size_t size);
 /* Whether every read succeeded and nothing is left over. */
 bool reader_finished(const Reader *in);
 
-/* Fails if the number is above `most`. */
+/* Fails if the number is above `most`, or is longer than it need be. */
 uint64_t get_number(Reader *in, uint64_t most);
 
 /* A number of items still to be read. It cannot exceed the bytes left, so is safe to allocate. */

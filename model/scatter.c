@@ -101,15 +101,19 @@ static void scatter_to_bins(const Scatter *s) {
         parts[2 + i] = settings_of(s, of_zones[i], zones);
     }
     Scalar cell = call_prelude(e, "bin_of", parts, G_N_ELEMENTS(parts)).scalar;
+    Scalar is_binned = boolean(true);
     for (uint32_t i = 0; i < most.atom_count; i++) {
         Scalar atom = setting_of(s, atom_value, i).scalar;
         Scalar is_atom = build_binary(e->builder, OP_EQ, x.scalar, atom);
+        is_binned = build_binary(e->builder, OP_AND, is_binned, build_not(e->builder, is_atom));
         cell = build_select(e->builder, is_atom, setting_of(s, atom_cell, i).scalar, cell);
     }
     count_at(s, BANK_BINS, cell);
     if (most.lumpy) {
+        begin_if(e->builder, is_binned);
         tally_at(e->builder, s->layout, BANK_BIN_MIN, cell, x.scalar);
         tally_at(e->builder, s->layout, BANK_BIN_MAX, cell, x.scalar);
+        end_region(e->builder);
     }
 }
 

@@ -8,6 +8,7 @@ add_library(tally
     slabs.c
     tail.c
     tally.c
+    tally_encoding.c
     zoning.c
 )
 target_link_libraries(tally PUBLIC base PRIVATE PkgConfig::gsl PkgConfig::sodium)

@@ -1,61 +1,13 @@
 /* Cells live in pages that are made on first use, so time and memory follow the cells that were
-   touched, not the length of the banks.
-
-   The canonical form is a number that says whether the tally failed; then the failing sample, or
-   each cell that is not empty, in order: its bank, its distance from the one before in that bank,
-   and its value. */
+   touched, not the length of the banks. */
 #include "tally/tally.h"
 
 #include <math.h>
-#include <sodium.h>
-#include <string.h>
 
 #include "base/bits.h"
-#include "tally/exact_sum.h"
+#include "tally/pages.h"
 
-enum { PAGE_CELLS = 64, DIGEST_BYTES = 16, USUAL_ENCODED_BYTES = 256 };
-
-#define SIGN_BIT (UINT64_C(1) << 63)
-
-/* All zeros is an empty cell of any kind. */
-typedef union {
-    uint64_t word; /* a count, or the rank of an extreme */
-    ExactSum *sum;
-} Cell;
-
-typedef struct {
-    uint64_t touched; /* a bit for each cell */
-    Cell cells[PAGE_CELLS];
-} Page;
-
-typedef struct {
-    Bank bank;
-    Page **pages; /* NULL until a cell is touched, like each page */
-} Row;
-
-struct Tally {
-    bool failed;
-    uint64_t first_failure;
-    size_t row_count;
-    Row rows[];
-};
-
-/* Orders doubles so that the one to keep has the greater rank. Only a NaN could have rank 0. */
-static uint64_t rank_of_extreme(CellKind kind, uint64_t bits) {
-    uint64_t ascending = bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
-    return kind == CELL_MAX ? ascending : ~ascending;
-}
-
-static uint64_t extreme_of_rank(CellKind kind, uint64_t rank) {
-    uint64_t ascending = kind == CELL_MAX ? rank : ~rank;
-    return ascending & SIGN_BIT ? ascending & ~SIGN_BIT : ~ascending;
-}
-
-static size_t page_count(const Row *row) {
-    return ((size_t)row->bank.length + PAGE_CELLS - 1) / PAGE_CELLS;
-}
-
-static inline Cell *touch_cell(Row *row, uint32_t index) {
+G_ALWAYS_INLINE static inline Cell *touch_cell(Row *row, uint32_t index) {
     g_assert(index < row->bank.length);
     if (G_UNLIKELY(!row->pages)) {
         row->pages = g_new0(Page *, page_count(row));
@@ -78,28 +30,16 @@ static Cell read_cell(const Row *row, uint32_t index) {
     return page ? page->cells[index % PAGE_CELLS] : (Cell){0};
 }
 
-/* Moves `index` to the first touched cell at or after it. NULL if there is none. */
-static const Cell *seek_cell(const Row *row, uint32_t *index) {
-    uint64_t wanted = ~UINT64_C(0) << (*index % PAGE_CELLS);
-    for (size_t i = *index / PAGE_CELLS; row->pages && i < page_count(row); i++) {
-        const Page *page = row->pages[i];
-        if (page && (page->touched & wanted)) {
-            uint32_t offset = (uint32_t)__builtin_ctzll(page->touched & wanted);
-            *index = (uint32_t)i * PAGE_CELLS + offset;
-            return &page->cells[offset];
-        }
-        wanted = ~UINT64_C(0);
+static void free_page(CellKind kind, Page *page) {
+    for (uint64_t left = page && kind == CELL_SUM ? page->touched : 0; left; left &= left - 1) {
+        g_free(page->cells[lowest_bit(left)].sum);
     }
-    return NULL;
+    g_free(page);
 }
 
 static void clear_row(Row *row) {
-    const Cell *cell = NULL;
-    for (uint32_t i = 0; row->bank.kind == CELL_SUM && (cell = seek_cell(row, &i)); i++) {
-        g_free(cell->sum);
-    }
     for (size_t i = 0; row->pages && i < page_count(row); i++) {
-        g_free(row->pages[i]);
+        free_page(row->bank.kind, row->pages[i]);
     }
     g_free(g_steal_pointer(&row->pages));
 }
@@ -157,7 +97,7 @@ static uint64_t best_rank(CellKind kind, const uint64_t *values, size_t count) {
     return best;
 }
 
-static void merge_cell(Row *row, uint32_t index, Cell other) {
+G_ALWAYS_INLINE static inline void merge_cell(Row *row, uint32_t index, Cell other) {
     Cell *cell = touch_cell(row, index);
     if (row->bank.kind == CELL_SUM) {
         exact_sum_merge(cell->sum, other.sum);
@@ -168,9 +108,8 @@ static void merge_cell(Row *row, uint32_t index, Cell other) {
     }
 }
 
-void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *values, size_t count) {
-    g_assert(bank < tally->row_count);
-    Row *row = &tally->rows[bank];
+G_ALWAYS_INLINE static inline void add_to_row(Row *row, uint32_t cell, const uint64_t *values,
+                                              size_t count) {
     CellKind kind = row->bank.kind;
     if (kind == CELL_SUM) {
         exact_sum_add(touch_cell(row, cell)->sum, values, count);
@@ -180,18 +119,17 @@ void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *value
     merge_cell(row, cell, (Cell){.word = word});
 }
 
+void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *values, size_t count) {
+    g_assert(bank < tally->row_count);
+    add_to_row(&tally->rows[bank], cell, values, count);
+}
+
 void tally_scatter(Tally *tally, uint32_t bank, const uint32_t *cells, const uint64_t *values,
                    size_t count) {
     g_assert(bank < tally->row_count);
     Row *row = &tally->rows[bank];
-    if (row->bank.kind == CELL_COUNT) {
-        for (size_t i = 0; i < count; i++) {
-            touch_cell(row, cells[i])->word += values[i];
-        }
-        return;
-    }
     for (size_t i = 0; i < count; i++) {
-        tally_add(tally, bank, cells[i], &values[i], 1);
+        add_to_row(row, cells[i], &values[i], 1);
     }
 }
 
@@ -216,9 +154,11 @@ bool tally_failed(const Tally *tally, uint64_t *first_sample) {
 
 static void merge_row(Row *row, const Row *other) {
     g_assert(row->bank.kind == other->bank.kind && row->bank.length == other->bank.length);
-    const Cell *cell = NULL;
-    for (uint32_t i = 0; (cell = seek_cell(other, &i)); i++) {
-        merge_cell(row, i, *cell);
+    for (uint32_t i = 0; other->pages && i < page_count(other); i++) {
+        const Page *page = other->pages[i];
+        for (uint64_t left = page ? page->touched : 0; left; left &= left - 1) {
+            merge_cell(row, i * PAGE_CELLS + lowest_bit(left), page->cells[lowest_bit(left)]);
+        }
     }
 }
 
@@ -230,96 +170,6 @@ void tally_merge(Tally *tally, const Tally *other) {
     for (size_t i = 0; i < tally->row_count; i++) {
         merge_row(&tally->rows[i], &other->rows[i]);
     }
-}
-
-static void encode_value(CellKind kind, Cell cell, GByteArray *out) {
-    if (kind == CELL_SUM) {
-        exact_sum_encode(cell.sum, out);
-    } else if (kind == CELL_COUNT) {
-        put_number(out, cell.word);
-    } else {
-        put_word(out, extreme_of_rank(kind, cell.word));
-    }
-}
-
-static void encode_row(const Row *row, size_t bank, GByteArray *out) {
-    uint32_t previous = 0;
-    const Cell *cell = NULL;
-    for (uint32_t i = 0; (cell = seek_cell(row, &i)); i++) {
-        bool empty = row->bank.kind == CELL_SUM ? exact_sum_is_zero(cell->sum) : cell->word == 0;
-        if (!empty) {
-            put_number(out, bank);
-            put_number(out, i - previous);
-            encode_value(row->bank.kind, *cell, out);
-            previous = i;
-        }
-    }
-}
-
-GBytes *tally_encode(const Tally *tally) {
-    GByteArray *out = g_byte_array_sized_new(USUAL_ENCODED_BYTES);
-    put_number(out, tally->failed);
-    if (tally->failed) {
-        put_number(out, tally->first_failure);
-    }
-    for (size_t i = 0; !tally->failed && i < tally->row_count; i++) {
-        encode_row(&tally->rows[i], i, out);
-    }
-    return g_byte_array_free_to_bytes(out);
-}
-
-static void decode_value(Tally *tally, uint32_t bank, uint32_t index, Reader *in) {
-    Row *row = &tally->rows[bank];
-    if (row->bank.kind == CELL_SUM) {
-        exact_sum_decode(touch_cell(row, index)->sum, in);
-        return;
-    }
-    uint64_t value = row->bank.kind == CELL_COUNT ? get_number(in, UINT64_MAX) : get_word(in);
-    tally_add(tally, bank, index, &value, 1);
-}
-
-/* Checks only that it stays within the banks. */
-static bool decode(Tally *tally, Reader *in) {
-    if (get_number(in, 1)) {
-        tally_fail(tally, get_number(in, UINT64_MAX));
-    }
-    uint64_t previous_bank = 0;
-    uint64_t index = 0;
-    while (in->left > 0 && !in->failed) {
-        uint64_t bank = get_number(in, UINT32_MAX);
-        index = (bank == previous_bank ? index : 0) + get_number(in, UINT32_MAX);
-        if (bank >= tally->row_count || index >= tally->rows[bank].bank.length) {
-            return false;
-        }
-        decode_value(tally, (uint32_t)bank, (uint32_t)index, in);
-        previous_bank = bank;
-    }
-    return reader_finished(in);
-}
-
-static bool encodes_as(const Tally *tally, const void *data, size_t size) {
-    g_autoptr(GBytes) encoded = tally_encode(tally);
-    return g_bytes_get_size(encoded) == size &&
-           memcmp(g_bytes_get_data(encoded, NULL), data, size) == 0;
-}
-
-bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error) {
-    g_autoptr(Tally) decoded = tally_new_like(tally);
-    Reader in = reader_over(data, size);
-    if (!decode(decoded, &in) || !encodes_as(decoded, data, size)) {
-        return error_set(error, ERROR_BAD_INPUT, "the tally is damaged, or is of another program");
-    }
-    tally_merge(tally, decoded);
-    return true;
-}
-
-char *tally_digest(const Tally *tally) {
-    g_autoptr(GBytes) encoded = tally_encode(tally);
-    uint8_t hash[DIGEST_BYTES];
-    crypto_generichash(hash, sizeof hash, g_bytes_get_data(encoded, NULL),
-                       g_bytes_get_size(encoded), NULL, 0);
-    char hex[2 * DIGEST_BYTES + 1];
-    return g_strdup(sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
 }
 
 uint64_t tally_count(const Tally *tally, uint32_t bank, uint32_t cell) {

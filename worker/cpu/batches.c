@@ -19,10 +19,12 @@ static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
 }
 
 static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
-    for (; lanes; lanes &= lanes - 1) {
-        unsigned lane = lowest_lane(lanes);
-        tally_add(frame->tally, bank, frame->indices[lane], &frame->values[lane], 1);
+    size_t count = 0;
+    for (; lanes; lanes &= lanes - 1, count++) {
+        frame->indices[count] = frame->indices[lowest_lane(lanes)];
+        frame->values[count] = frame->values[lowest_lane(lanes)];
     }
+    tally_scatter(frame->tally, bank, frame->indices, frame->values, count);
 }
 
 static void allocate_counts(Frame *frame, const Compiled *compiled) {

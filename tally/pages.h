@@ -1,0 +1,51 @@
+/* How a tally holds its cells, for tally.c and tally_encoding.c. */
+#pragma once
+
+#include "tally/exact_sum.h"
+#include "tally/tally.h"
+
+enum { PAGE_CELLS = 64 };
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+/* All zeros is an empty cell of any kind. */
+typedef union {
+    uint64_t word; /* a count, or the rank of an extreme */
+    ExactSum *sum;
+} Cell;
+
+typedef struct {
+    uint64_t touched; /* a bit for each cell */
+    Cell cells[PAGE_CELLS];
+} Page;
+
+typedef struct {
+    Bank bank;
+    Page **pages; /* NULL until a cell is touched, like each page */
+} Row;
+
+struct Tally {
+    bool failed;
+    uint64_t first_failure;
+    size_t row_count;
+    Row rows[];
+};
+
+/* Orders doubles so that the one to keep has the greater rank. Only a NaN could have rank 0. */
+static inline uint64_t rank_of_extreme(CellKind kind, uint64_t bits) {
+    uint64_t ascending = bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+    return kind == CELL_MAX ? ascending : ~ascending;
+}
+
+static inline uint64_t extreme_of_rank(CellKind kind, uint64_t rank) {
+    uint64_t ascending = kind == CELL_MAX ? rank : ~rank;
+    return ascending & SIGN_BIT ? ascending & ~SIGN_BIT : ~ascending;
+}
+
+static inline size_t page_count(const Row *row) {
+    return ((size_t)row->bank.length + PAGE_CELLS - 1) / PAGE_CELLS;
+}
+
+static inline uint32_t lowest_bit(uint64_t bits) {
+    return (uint32_t)__builtin_ctzll(bits);
+}

@@ -1,0 +1,147 @@
+/* The canonical form is a number that says whether the tally failed; then the failing sample, or
+   each cell that is not empty, in order: its bank, its distance from the one before in that bank,
+   and its value. An image has millions of cells, so counts take the shortest path. */
+#include <math.h>
+#include <sodium.h>
+#include <string.h>
+
+#include "base/bits.h"
+#include "tally/pages.h"
+
+enum { DIGEST_BYTES = 16, USUAL_ENCODED_BYTES = 256 };
+
+typedef struct {
+    GByteArray *out;
+    uint32_t bank;
+    CellKind kind;
+    uint32_t previous; /* cell */
+} Encoder;
+
+static void encode_page(Encoder *encoder, const Page *page, uint32_t first) {
+    uint8_t gathered[PAGE_CELLS * 3 * LONGEST_NUMBER];
+    uint8_t *end = gathered;
+    for (uint64_t left = page->touched; left; left &= left - 1) {
+        uint32_t index = first + lowest_bit(left);
+        Cell cell = page->cells[lowest_bit(left)];
+        if (encoder->kind == CELL_SUM ? exact_sum_is_zero(cell.sum) : cell.word == 0) {
+            continue;
+        }
+        end = write_number(write_number(end, encoder->bank), index - encoder->previous);
+        encoder->previous = index;
+        if (encoder->kind == CELL_COUNT) {
+            end = write_number(end, cell.word);
+            continue;
+        }
+        g_byte_array_append(encoder->out, gathered, (guint)(end - gathered));
+        end = gathered;
+        if (encoder->kind == CELL_SUM) {
+            exact_sum_encode(cell.sum, encoder->out);
+        } else {
+            put_word(encoder->out, extreme_of_rank(encoder->kind, cell.word));
+        }
+    }
+    g_byte_array_append(encoder->out, gathered, (guint)(end - gathered));
+}
+
+GBytes *tally_encode(const Tally *tally) {
+    GByteArray *out = g_byte_array_sized_new(USUAL_ENCODED_BYTES);
+    put_number(out, tally->failed);
+    if (tally->failed) {
+        put_number(out, tally->first_failure);
+    }
+    for (uint32_t bank = 0; !tally->failed && bank < tally->row_count; bank++) {
+        const Row *row = &tally->rows[bank];
+        Encoder encoder = {.out = out, .bank = bank, .kind = row->bank.kind};
+        for (uint32_t i = 0; row->pages && i < page_count(row); i++) {
+            if (row->pages[i]) {
+                encode_page(&encoder, row->pages[i], i * PAGE_CELLS);
+            }
+        }
+    }
+    return g_byte_array_free_to_bytes(out);
+}
+
+/* Bytes are read twice: once to check them, with no `sum`, and once to add them. */
+typedef struct {
+    Reader in;
+    const Tally *like;
+    Tally *sum;
+} Decoder;
+
+static bool is_canonical_sum(const ExactSum *sum, const uint8_t *start, const uint8_t *end) {
+    g_autoptr(GByteArray) again = g_byte_array_new();
+    exact_sum_encode(sum, again);
+    return !exact_sum_is_zero(sum) && again->len == end - start &&
+           memcmp(again->data, start, again->len) == 0;
+}
+
+static bool decode_sum(Decoder *decoder, uint32_t bank, uint32_t index) {
+    const uint8_t *start = decoder->in.next;
+    ExactSum sum;
+    exact_sum_decode(&sum, &decoder->in);
+    if (!decoder->sum) {
+        return is_canonical_sum(&sum, start, decoder->in.next);
+    }
+    tally_add_sum(decoder->sum, bank, index, &sum);
+    return true;
+}
+
+static bool decode_value(Decoder *decoder, uint32_t bank, uint32_t index) {
+    CellKind kind = decoder->like->rows[bank].bank.kind;
+    if (kind == CELL_SUM) {
+        return decode_sum(decoder, bank, index);
+    }
+    uint64_t value =
+        kind == CELL_COUNT ? get_number(&decoder->in, UINT64_MAX) : get_word(&decoder->in);
+    if (decoder->sum) {
+        tally_add(decoder->sum, bank, index, &value, 1);
+    }
+    return kind == CELL_COUNT ? value != 0 : !isnan(double_of_bits(value));
+}
+
+static bool decode_cells(Decoder *decoder) {
+    Reader *in = &decoder->in;
+    int64_t previous_bank = -1;
+    uint64_t index = 0;
+    while (in->left > 0 && !in->failed) {
+        int64_t bank = (int64_t)get_number(in, UINT32_MAX);
+        uint64_t distance = get_number(in, UINT32_MAX);
+        bool in_order = bank > previous_bank || (bank == previous_bank && distance > 0);
+        index = (bank == previous_bank ? index : 0) + distance;
+        if (!in_order || (size_t)bank >= decoder->like->row_count ||
+            index >= decoder->like->rows[bank].bank.length ||
+            !decode_value(decoder, (uint32_t)bank, (uint32_t)index)) {
+            return false;
+        }
+        previous_bank = bank;
+    }
+    return reader_finished(in);
+}
+
+static bool decode(Decoder decoder) {
+    if (!get_number(&decoder.in, 1)) {
+        return decode_cells(&decoder);
+    }
+    uint64_t sample = get_number(&decoder.in, UINT64_MAX);
+    if (decoder.sum) {
+        tally_fail(decoder.sum, sample);
+    }
+    return reader_finished(&decoder.in);
+}
+
+bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error) {
+    Reader in = reader_over(data, size);
+    if (!decode((Decoder){.in = in, .like = tally})) {
+        return error_set(error, ERROR_BAD_INPUT, "the tally is damaged, or is of another program");
+    }
+    return decode((Decoder){.in = in, .like = tally, .sum = tally});
+}
+
+char *tally_digest(const Tally *tally) {
+    g_autoptr(GBytes) encoded = tally_encode(tally);
+    uint8_t hash[DIGEST_BYTES];
+    crypto_generichash(hash, sizeof hash, g_bytes_get_data(encoded, NULL),
+                       g_bytes_get_size(encoded), NULL, 0);
+    char hex[2 * DIGEST_BYTES + 1];
+    return g_strdup(sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
+}
