@@ -4,7 +4,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
-.PHONY: all demo test-build test-quick test test-sanitized test-long lint bench clean
+.PHONY: all demo test-build test-quick test test-sanitized test-long lint bench gpu-bundle clean
 
 all:
 	@scripts/install-packages build
@@ -42,6 +42,15 @@ lint: test-build
 bench: all
 	bench/peers/setup
 	bench/compare
+
+# The old kind of run path also serves the libraries' own libraries.
+gpu-bundle: all
+	@scripts/install-packages test
+	@$(CONFIGURE) -B build/portable -DULAM_LLVM=OFF -DCMAKE_BUILD_RPATH='$$ORIGIN/../lib' \
+		-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags
+	@cmake --build build/portable --target ulam
+	rm -rf build/gpu-bundle
+	gpu/make-bundle build/portable/bin/ulam build/bin/ulam build/gpu-bundle
 
 clean:
 	rm -rf build
