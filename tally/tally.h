@@ -43,6 +43,11 @@ GBytes *tally_encode(const Tally *tally);
 /* Takes any bytes. Changes nothing unless they are a canonical tally that fits these banks. */
 bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error);
 
+/* The same in steps, so that bytes are checked only once. The last two take only what fits. */
+bool tally_encoding_fits(const Tally *like, GBytes *encoded);
+bool tally_encoding_failed(GBytes *encoded, uint64_t *first_sample);
+void tally_merge_trusted(Tally *tally, GBytes *encoded);
+
 /* A hash of the canonical form, in hexadecimal. */
 char *tally_digest(const Tally *tally);
 

@@ -129,6 +129,25 @@ static bool decode(Decoder decoder) {
     return reader_finished(&decoder.in);
 }
 
+static Reader reader_of(GBytes *encoded) {
+    return reader_over(g_bytes_get_data(encoded, NULL), g_bytes_get_size(encoded));
+}
+
+bool tally_encoding_fits(const Tally *like, GBytes *encoded) {
+    return decode((Decoder){.in = reader_of(encoded), .like = like});
+}
+
+bool tally_encoding_failed(GBytes *encoded, uint64_t *first_sample) {
+    Reader in = reader_of(encoded);
+    bool failed = get_number(&in, 1);
+    *first_sample = failed ? get_number(&in, UINT64_MAX) : 0;
+    return failed;
+}
+
+void tally_merge_trusted(Tally *tally, GBytes *encoded) {
+    decode((Decoder){.in = reader_of(encoded), .like = tally, .sum = tally});
+}
+
 bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error) {
     Reader in = reader_over(data, size);
     if (!decode((Decoder){.in = in, .like = tally})) {

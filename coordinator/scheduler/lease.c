@@ -1,5 +1,7 @@
 /* Granting a lease, and the ways it can end. Only a live lease counts: once it has ended, for any
    reason, whatever comes back under its number is dropped. */
+#include <math.h>
+
 #include "coordinator/scheduler/state.h"
 
 /* Seconds of computing. A worker that has not been timed is assumed to be brief. */
@@ -77,7 +79,9 @@ void lease_grant(Scheduler *scheduler, Task *task, Member *member, Lease draft) 
     attach(scheduler, lease);
 
     scheduler->totals.leases_granted++;
-    task_charge(scheduler, task, lease->timed ? lease->expected : 0);
+    if (lease->timed) {
+        task_charge(scheduler, task, lease->expected);
+    }
     if (!task->started && task->place) {
         task->started = true;
         task->trial_start = scheduler->now;
@@ -185,6 +189,11 @@ void lease_take_result(Scheduler *scheduler, Lease *lease, const Message *result
     Lease ended = detach(scheduler, lease);
     scheduler->totals.leases_returned++;
     take_timing(scheduler, &ended, result->seconds);
+    if (!ended.timed) {
+        /* Compiling is charged to no job, or a short one would use up its turn on a large cluster.
+         */
+        advance_virtual_time(scheduler, fmin(result->seconds, LEASE_SECONDS));
+    }
     note_survival(scheduler, &ended);
     if (ended.piece) {
         bool audited = ended.piece->audited;

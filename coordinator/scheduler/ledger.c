@@ -230,16 +230,11 @@ bool ledger_covers_prefix(const Ledger *ledger, uint64_t end) {
     return missing.count == 0 || missing.ranges[0].first >= end;
 }
 
-static bool add_to(Tally *sum, GBytes *tally) {
-    return !tally ||
-           tally_merge_encoded(sum, g_bytes_get_data(tally, NULL), g_bytes_get_size(tally), NULL);
-}
-
 static void add_segment(Tally *sum, const Segment *segment) {
     if (segment->growing) {
         tally_merge(sum, segment->growing);
-    } else {
-        add_to(sum, segment->tally);
+    } else if (segment->tally) {
+        tally_merge_trusted(sum, segment->tally);
     }
 }
 
@@ -257,12 +252,12 @@ const Tally *ledger_next_prefix(Ledger *ledger, uint64_t *end) {
     return ledger->prefix;
 }
 
-TallyVerdict ledger_examine(Ledger *ledger, Range range, GBytes *tally, uint64_t *failed_sample) {
-    tally_clear(ledger->scratch);
-    if (!add_to(ledger->scratch, tally)) {
+TallyVerdict ledger_examine(const Ledger *ledger, Range range, GBytes *tally,
+                            uint64_t *failed_sample) {
+    if (!tally_encoding_fits(ledger->scratch, tally)) {
         return TALLY_MALFORMED;
     }
-    if (!tally_failed(ledger->scratch, failed_sample)) {
+    if (!tally_encoding_failed(tally, failed_sample)) {
         return TALLY_SOUND;
     }
     uint64_t offset = *failed_sample - range.first * ledger->stream_length;
@@ -276,10 +271,10 @@ static void grow(const Ledger *ledger, Segment *segment, GBytes *tally) {
     }
     if (!segment->growing) {
         segment->growing = tally_new_like(ledger->scratch);
-        add_to(segment->growing, segment->tally);
+        tally_merge_trusted(segment->growing, segment->tally);
         g_clear_pointer(&segment->tally, g_bytes_unref);
     }
-    add_to(segment->growing, tally);
+    tally_merge_trusted(segment->growing, tally);
 }
 
 static void pack_if_complete(const Ledger *ledger, uint32_t number) {

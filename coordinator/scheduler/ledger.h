@@ -62,9 +62,10 @@ void ledger_rewind_prefix(Ledger *ledger);
 typedef enum { TALLY_SOUND, TALLY_FAILS_JOB, TALLY_MALFORMED } TallyVerdict;
 
 /* Takes any bytes as the tally of `range`. If they fail the job, it gives the sample. */
-TallyVerdict ledger_examine(Ledger *ledger, Range range, GBytes *tally, uint64_t *failed_sample);
+TallyVerdict ledger_examine(const Ledger *ledger, Range range, GBytes *tally,
+                            uint64_t *failed_sample);
 
-/* Counts a sound tally, of streams in one segment of which none is counted yet. */
+/* Counts a tally that was found sound, of streams in one segment of which none is counted yet. */
 void ledger_record(Ledger *ledger, Range range, GBytes *tally, Identity *worker);
 
 /* Empties each segment that the worker had a part in, and adds its streams to `reopened`. */

@@ -10,6 +10,9 @@
    one after another and not all at the end. */
 #define TURN_SECONDS 0.25
 
+/* Streams are cut to about the same work whatever the model, so this is a fair first guess. */
+#define GUESSED_STREAM_SECONDS 1e-5
+
 void action_free(Action *action) {
     message_clear(&action->message);
     g_free(action->text);
@@ -44,28 +47,34 @@ Action *scheduler_next_action(Scheduler *scheduler) {
 static int by_turn(const void *left, const void *right, void *unused G_GNUC_UNUSED) {
     const Task *a = left;
     const Task *b = right;
-    if (a->turn != b->turn) {
-        return a->turn < b->turn ? -1 : 1;
+    if (a->turn_end != b->turn_end) {
+        return a->turn_end < b->turn_end ? -1 : 1;
     }
     return (a->spec.job > b->spec.job) - (a->spec.job < b->spec.job);
 }
 
 static void join_line(Scheduler *scheduler, Task *task) {
     GSequence *line = task->spec.local_only ? scheduler->local_line : scheduler->line;
+    double seconds = fmin((double)task->open[0].size * GUESSED_STREAM_SECONDS, TURN_SECONDS);
     task->turn = fmax(task->turn, scheduler->turn);
+    task->turn_end = task->turn + seconds / task->spec.priority;
     task->place = g_sequence_insert_sorted(line, task, by_turn, NULL);
     task->started = false;
     scheduler->line_weight += task->spec.priority;
     g_hash_table_add(scheduler->stirred, task);
 }
 
-/* Start-time fair queueing over workers' seconds. Virtual time also creeps on by itself, or a
-   steady flow of new jobs would hold it still and starve the old ones. */
+/* Without this, a steady flow of new jobs would hold virtual time still and starve the old ones. */
+void advance_virtual_time(Scheduler *scheduler, double seconds) {
+    scheduler->turn += seconds / fmax(scheduler->line_weight, 1);
+}
+
+/* Weighted fair queueing over workers' seconds. */
 void task_charge(Scheduler *scheduler, Task *task, double seconds) {
     if (!task->place) {
         return;
     }
-    scheduler->turn += seconds / scheduler->line_weight;
+    advance_virtual_time(scheduler, seconds);
     task->spent += seconds;
     if (task->spent < TURN_SECONDS) {
         return;
@@ -74,6 +83,7 @@ void task_charge(Scheduler *scheduler, Task *task, double seconds) {
     double start = fmax(task->turn, scheduler->turn - 2 * LEASE_SECONDS);
     scheduler->turn = fmax(scheduler->turn, start);
     task->turn = start + task->spent / task->spec.priority;
+    task->turn_end = task->turn + TURN_SECONDS / task->spec.priority;
     task->spent = 0;
     g_sequence_sort_changed(task->place, by_turn, NULL);
 }

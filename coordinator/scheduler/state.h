@@ -125,7 +125,8 @@ struct Task {
     bool ended;
 
     GSequenceIter *place; /* in its line; NULL while it is paused or has ended */
-    double turn;          /* the virtual time that orders the line */
+    double turn;          /* the virtual time at which its next turn is due */
+    double turn_end;      /* orders the line, so a job that needs less than a turn goes early */
     double spent;         /* seconds granted since `turn` last moved */
 };
 
@@ -161,6 +162,7 @@ Action *emit(Scheduler *scheduler, ActionType type, const Task *task);
 void emit_message(Scheduler *scheduler, Peer peer, Message message);
 void emit_note(Scheduler *scheduler, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void task_reopen(Scheduler *scheduler, Task *task, Range range, unsigned strikes);
+void advance_virtual_time(Scheduler *scheduler, double seconds);
 void task_charge(Scheduler *scheduler, Task *task, double seconds);
 void task_recall(Scheduler *scheduler, Task *task, uint64_t first);
 void task_suspend(Scheduler *scheduler, Task *task);

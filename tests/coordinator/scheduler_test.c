@@ -84,6 +84,31 @@ TEST(a_short_job_does_not_wait_for_a_long_one) {
     assert_done(job);
 }
 
+TEST(a_short_job_does_not_wait_for_a_thousand_long_ones_to_have_their_turns) {
+    g_autoptr(Simulation) simulation = cluster_of(1);
+    for (int i = 0; i < 1000; i++) {
+        simulation_add_job(simulation, job_of(ENDLESS));
+    }
+    SimJobSpec spec = job_of(0.001);
+    spec.arrives = 10;
+    SimJob *job = simulation_add_job(simulation, spec);
+    simulation_run(simulation, 13);
+    assert_done(job);
+}
+
+TEST(a_flood_of_short_jobs_does_not_starve_a_long_one) {
+    g_autoptr(Simulation) simulation = cluster_of(1);
+    const SimJob *job = simulation_add_job(simulation, job_of(1));
+    SimJobSpec spec = job_of(0.01);
+    for (int i = 0; i < 1000; i++) {
+        spec.arrives = 0.035 * i;
+        simulation_add_job(simulation, spec);
+    }
+    simulation_run(simulation, 30);
+    /* They come faster than they can be done, so its fair share keeps shrinking. */
+    assert_true(ledger_samples_counted(job->ledger) > job->spec.samples / 2);
+}
+
 TEST(a_slow_worker_does_not_hold_up_the_end) {
     g_autoptr(Simulation) simulation = cluster_of(1);
     simulation_add_worker(simulation, (SimWorkerSpec){.rate = 1e4, .granule = 128});
@@ -179,6 +204,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_share_workers_by_priority),
         cmocka_unit_test(a_short_job_does_not_wait_for_a_long_one),
+        cmocka_unit_test(a_short_job_does_not_wait_for_a_thousand_long_ones_to_have_their_turns),
+        cmocka_unit_test(a_flood_of_short_jobs_does_not_starve_a_long_one),
         cmocka_unit_test(a_slow_worker_does_not_hold_up_the_end),
         cmocka_unit_test(nobody_waits_for_a_device_that_is_still_compiling),
         cmocka_unit_test(a_time_limit_is_kept_closely),

@@ -6,6 +6,8 @@
 enum { STREAM_LENGTH_OF_PROBE = 16, PROBE_SAMPLES = 64, TICKS_A_SAVE = 10 };
 
 #define REFEREE_RATE 1e7
+#define LEASE_COST_SECONDS 2e-5
+#define BRIEF_RUN_SECONDS 0.05
 #define WORKER_SILENCE_SECONDS (8.0 * HEARTBEAT_SECONDS)
 
 static const Bank banks[] = {{CELL_COUNT, 2}};
@@ -27,9 +29,10 @@ typedef struct {
     double heard;
     double cut_off_until;
     GArray *held;
-    GPtrArray *programs; /* the hashes, within jobs, of those it has been sent */
-    uint64_t in_hand;    /* 0 if it is idle */
-    const SimJob *compiled;
+    GPtrArray *programs;  /* the hashes, within jobs, of those it has been sent */
+    uint64_t in_hand;     /* 0 if it is idle */
+    double brief_seconds; /* since its last long lease */
+    GPtrArray *compiled;  /* jobs */
 } SimWorker;
 
 typedef enum {
@@ -223,7 +226,7 @@ static void crash_worker(Simulation *simulation, SimWorker *worker) {
         ((SimJob *)simulation->jobs->pdata[i])->crashes++;
     }
     worker->instance = ++simulation->serial;
-    worker->compiled = NULL;
+    g_ptr_array_set_size(worker->compiled, 0);
     g_ptr_array_set_size(worker->programs, 0);
     hang_up(simulation, worker);
 }
@@ -242,13 +245,17 @@ static const Held *oldest_ready(const SimWorker *worker, bool brief) {
 }
 
 static void start_next_lease(Simulation *simulation, SimWorker *worker) {
-    const Held *held = oldest_ready(worker, true) ?: oldest_ready(worker, false);
+    bool brief_first = worker->brief_seconds < BRIEF_RUN_SECONDS;
+    const Held *held = oldest_ready(worker, brief_first) ?: oldest_ready(worker, !brief_first);
     if (worker->in_hand || !held) {
         return;
     }
-    double seconds = (double)held->terms.sample_count / worker->spec.rate + 2e-5 +
-                     (worker->compiled == held->job ? 0 : worker->spec.compile_seconds);
-    worker->compiled = held->job;
+    double seconds = (double)held->terms.sample_count / worker->spec.rate + LEASE_COST_SECONDS;
+    if (!g_ptr_array_find(worker->compiled, held->job, NULL)) {
+        g_ptr_array_add(worker->compiled, held->job);
+        seconds += worker->spec.compile_seconds;
+    }
+    worker->brief_seconds = held->terms.brief ? worker->brief_seconds + seconds : 0;
     worker->in_hand = held->id;
     plan(simulation, seconds,
          (Event){.type = EVENT_COMPUTED,
@@ -540,6 +547,7 @@ static void add_worker(Simulation *simulation, SimWorkerSpec spec, Trust trust) 
         .trust = trust,
         .instance = ++simulation->serial,
         .held = g_array_new(false, false, sizeof(Held)),
+        .compiled = g_ptr_array_new(),
         .programs = g_ptr_array_new(),
     };
     g_ptr_array_add(simulation->workers, worker);
@@ -579,6 +587,7 @@ static void worker_free(void *data) {
     SimWorker *worker = data;
     g_array_unref(worker->held);
     g_ptr_array_unref(worker->programs);
+    g_ptr_array_unref(worker->compiled);
     g_free(worker);
 }
 
