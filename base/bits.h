@@ -1,4 +1,4 @@
-/* Floats as their bit patterns. Freestanding. */
+/* Bit patterns, and floats as such. Freestanding. */
 #pragma once
 
 #include <stdint.h>
@@ -27,4 +27,11 @@ static inline uint32_t bits_of_float(float value) {
 
 static inline float float_of_bits(uint64_t bits) {
     return (FloatBits){.bits = (uint32_t)bits}.value;
+}
+
+static inline uint64_t reversed_bits(uint64_t word) {
+    word = (word & 0x5555555555555555) << 1 | (word >> 1 & 0x5555555555555555);
+    word = (word & 0x3333333333333333) << 2 | (word >> 2 & 0x3333333333333333);
+    word = (word & 0x0f0f0f0f0f0f0f0f) << 4 | (word >> 4 & 0x0f0f0f0f0f0f0f0f);
+    return __builtin_bswap64(word);
 }

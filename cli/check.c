@@ -43,8 +43,8 @@ static json_t *rows_of(json_t *inputs, const Layout *layout) {
     return rows;
 }
 
-static void print_headline(const Job *job) {
-    g_autofree char *samples = text_count(job->samples);
+static void print_headline(const Job *job, const Plan *plan) {
+    g_autofree char *samples = text_count(plan_budget(plan, job));
     g_autofree char *first_point = plan_point_suffix(job, 0);
     printf("The job is sound: %s samples, sampler %s, arithmetic %s.\n",
            job_is_open_ended(job) ? "no limit on" : samples, job_sampler_name(job),
@@ -63,7 +63,7 @@ static ExitStatus print_plan(const Job *job, const Plan *plan, Format format) {
         return command_fail(error);
     }
     if (format == FORMAT_TABLE) {
-        print_headline(job);
+        print_headline(job, plan);
     }
     g_autoptr(json_t) rows = rows_of(inputs, plan_layout(plan, 0));
     print_rows(rows, (const char *const[]){"name", "kind", "mean", "sd", NULL}, format);

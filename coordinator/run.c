@@ -36,7 +36,8 @@ static Features needs_of(GBytes *code) {
 static void open_ledger(Run *run) {
     const Plan *plan = run->plan;
     Stage stage = first_stage(run);
-    uint64_t samples = stage == STAGE_PILOT ? plan_pilot_samples(plan) : run->job->samples;
+    uint64_t samples =
+        stage == STAGE_PILOT ? plan_pilot_samples(plan) : plan_budget(plan, run->job);
     Checkpoints checkpoints = stage == STAGE_PILOT ? USUAL_CHECKPOINTS : plan_checkpoints(plan);
     g_clear_pointer(&run->ledger, ledger_free);
     run->ledger =
@@ -140,7 +141,7 @@ bool run_replace_job(Run *run, Job *job, GError **error) {
                              ", so its budget cannot be %" PRIu64,
                              least, job->samples);
         }
-        ledger_set_budget(run->ledger, job->samples);
+        ledger_set_budget(run->ledger, plan_budget(run->plan, job));
     }
     job_free(run->job);
     run->job = job;

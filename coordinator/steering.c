@@ -147,7 +147,11 @@ static Job *extended_job(const Entry *entry, uint64_t samples, GError **error) {
 static void extend(Entry *entry, Request *request) {
     const JobSummary *summary = &entry->summary;
     g_autoptr(GError) error = NULL;
-    if (request->samples < summary->budget && !state_has_ended(summary->state)) {
+    if (entry->run->job->sampler == SAMPLER_GRID) {
+        request_answer(entry,
+                       answer_refusal(ANSWER_BAD_INPUT,
+                                      "a finer grid has other points; submit it as a new job"));
+    } else if (request->samples < summary->budget && !state_has_ended(summary->state)) {
         request_answer(entry, answer_refusal(ANSWER_BAD_INPUT,
                                              "the job's budget is already %" PRIu64
                                              " samples; give the new total",

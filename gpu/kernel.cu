@@ -90,6 +90,13 @@ template <class T> INLINE T rotate(T a, T count) {
     return a << shift(count) | a >> shift(-count);
 }
 
+INLINE u32 reversed(u32 a) {
+    return __brev(a);
+}
+INLINE u64 reversed(u64 a) {
+    return __brevll(a);
+}
+
 template <class F> INLINE u32 truncated_32(F a) {
     return magnitude(a) < (F)2147483648.0 ? (u32)(int)a : 0;
 }

@@ -39,6 +39,7 @@ static const Dialect cuda = {
             [OP_SHR] = "$a >> shift($b)",
             [OP_SAR] = "ordered($a) >> shift($b)",
             [OP_ROTL] = "rotate($a, $b)",
+            [OP_REVERSE] = "reversed($a)",
             [OP_EQ] = "$a == $b",
             [OP_NE] = "$a != $b",
             [OP_LT] = "ordered($a) < ordered($b)",

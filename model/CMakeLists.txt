@@ -7,6 +7,7 @@ add_library(model STATIC
     copula.c
     correlate.c
     diagnostic.c
+    directions.c
     draw_statement.c
     draws.c
     elaborator.c
@@ -18,8 +19,10 @@ add_library(model STATIC
     fit/quantiles.c
     fit/score_fit.c
     fitted.c
+    fixed.c
     flatten.c
     form.c
+    generator.c
     index.c
     interpreter.c
     intrinsics.c
@@ -34,6 +37,7 @@ add_library(model STATIC
     ops.c
     parse_expression.c
     parse_statement.c
+    points.c
     prelude.c
     program.c
     range.c
@@ -51,6 +55,15 @@ add_library(model STATIC
     variable.c
 )
 target_link_libraries(model PUBLIC base)
+
+# Boost packages the Sobol tables of Joe and Kuo, inside a C++ class.
+find_file(SOBOL_TABLES boost/random/detail/sobol_table.hpp REQUIRED)
+file(READ ${SOBOL_TABLES} sobol_text)
+foreach(table sobol_a sobol_minit)
+    string(REGEX MATCH " ${table}\\[[^{]*{([^}]*)}" _ "${sobol_text}")
+    file(CONFIGURE OUTPUT ${table}.inc CONTENT "${CMAKE_MATCH_1}")
+endforeach()
+target_include_directories(model PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB prelude_parts CONFIGURE_DEPENDS prelude/*.ulam)
 set(prelude ${CMAKE_CURRENT_BINARY_DIR}/prelude.ulam)

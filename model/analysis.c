@@ -89,7 +89,7 @@ static Range call_range(Analysis *a, const Node *call, Facts *facts) {
         a->steps += CALL_STEPS;
         facts->arguments[0] = first;
         facts->arguments[1] = second;
-        facts->of_arguments = maths_range(a->e, (int)call->immediate, first, second);
+        facts->of_arguments = maths_range(a->e, (int)call->immediate, call->type, first, second);
     }
     return facts->of_arguments;
 }

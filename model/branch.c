@@ -2,9 +2,10 @@
    its results chosen by a select; those of a costly one come out through locals. */
 #include "model/elaborator.h"
 
-Scalar placeholder_for(Scalar value) {
+Scalar placeholder_for(const Builder *builder, Scalar value) {
     Range range = range_of(value);
-    return constant_of(value.type, CLAMP(0, range.low, range.high));
+    /* A bound may be too small or too large for `fixed`. */
+    return constant_of(value.type, builder->keeps_order ? 0 : CLAMP(0, range.low, range.high));
 }
 
 Storage *local_before_region(Builder *builder, Type type, Scalar initial) {
@@ -39,7 +40,7 @@ static void export_scalar(Builder *builder, Exports *exports, Scalar *value, Sca
 static void export_value(Builder *builder, Exports *exports, Merge *merge) {
     Value *value = &merge->value;
     if (is_inner(builder, value->scalar)) {
-        Scalar otherwise = placeholder_for(value->scalar);
+        Scalar otherwise = placeholder_for(builder, value->scalar);
         if (merge->otherwise.scalar.type != TYPE_NONE) {
             otherwise = merge->otherwise.scalar;
             merge->otherwise = (Value){0};
@@ -53,7 +54,7 @@ static void export_value(Builder *builder, Exports *exports, Merge *merge) {
     for (uint32_t i = 0; i < size_of(value->tensor->shape); i++) {
         Scalar *item = &value->tensor->items[i];
         if (is_inner(builder, *item)) {
-            export_scalar(builder, exports, item, placeholder_for(*item));
+            export_scalar(builder, exports, item, placeholder_for(builder, *item));
         }
     }
 }

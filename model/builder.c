@@ -54,6 +54,10 @@ Builder *builder_new(Context *context) {
     return builder;
 }
 
+uint32_t cost_of(const Node *node) {
+    return node->cost ?: op_info[node->op].cost;
+}
+
 Range range_of(Scalar value) {
     return value.node ? value.node->range : range_of_constant(value.type, value.bits);
 }
@@ -91,7 +95,8 @@ static Node *new_node(Builder *builder, Node content) {
     Node *node = NEW(builder->context, Node, 1);
     *node = content;
     node->id = builder->node_count++;
-    builder->cost += op_info[node->op].cost;
+    node->place = builder->place ? *builder->place : (Place){0};
+    builder->cost += cost_of(node);
     return node;
 }
 
@@ -107,7 +112,8 @@ bool is_in_scope(Scalar value) {
 
 Region *hoisted_region(const Builder *builder, uint32_t depth) {
     Region *target = builder->current;
-    for (Region *region = target; region->depth > depth; region = region->parent) {
+    for (Region *region = target; region->depth > depth && !builder->keeps_order;
+         region = region->parent) {
         if (is_loop_body(region)) {
             target = region->parent;
         }
@@ -247,14 +253,14 @@ static bool is_worth_flattening(const Region *region) {
         if (!is_pure(op) && op != OP_LOAD && op != OP_CHECK) {
             return false;
         }
-        cost += op_info[op].cost;
+        cost += cost_of(region->nodes.items[i]);
     }
     return cost <= MOST_FLATTENED_COST;
 }
 
 bool end_if_by_flattening(Builder *builder) {
     Region *branch = builder->current;
-    if (!is_worth_flattening(branch)) {
+    if (builder->keeps_order ? branch->nodes.count > 0 : !is_worth_flattening(branch)) {
         return false;
     }
     Scalar condition = close_region(builder)->operands[0];

@@ -38,7 +38,10 @@ struct Node {
     Region *body; /* of an `if` or a loop */
     Region *otherwise;
 
+    uint32_t cost; /* of a call; other nodes have that of their operation */
+
     uint32_t id;
+    Place place;   /* the text that it was built for */
     Region *scope; /* where its value may be used; NULL once it is undone */
     Range range;
     bool dithered; /* its low bits are noise from a continuous draw */
@@ -65,6 +68,13 @@ typedef struct {
        a draw, and its error bar must say so. In return it does not mind the sign of a zero. */
     bool is_form;
     bool merges_roundings; /* where the draws' noise hides them; see simplify.c */
+
+    /* Under `fixed` any operation can make a sample invalid, so none may run before its time. */
+    bool keeps_order;
+
+    /* Under `f32` the model's own code is narrow: where f32 meets f64, f32 wins. */
+    bool is_narrow;
+    const Place *place;
 } Builder;
 
 Builder *builder_new(Context *context);
@@ -116,6 +126,8 @@ static inline Scalar result_of(Node *node) {
 static inline bool is_loop_body(const Region *region) {
     return region->control && region->control->op == OP_LOOP;
 }
+
+uint32_t cost_of(const Node *node);
 
 Range range_of(Scalar value);
 

@@ -1,31 +1,25 @@
-/* Turns the form's standard draws into steps of a stream's generator. */
+/* Turns the form's standard draws into steps of a stream's generator, or coordinates of a point. */
 #pragma once
 
-#include "model/elaborator.h"
+#include "model/points.h"
 
-/* Copy it on entering a region and put the copy back afterwards. */
 typedef struct {
-    Elaborator *e;
-    Arithmetic arithmetic;
-    Tensor *state;
-    Value spare;   /* two words of each stream that fill the low bits of `mixed` draws */
-    Storage *side; /* the side generator's state, where that is in use */
+    const Form *form;
+    Arithmetic arithmetic; /* not the form's in the late stage */
+    Generator generator;
+    Points *points;                  /* NULL unless the sampler is `sobol` or `grid` */
     Scalar waiting[DRAW_KIND_COUNT]; /* the unused half of a pair */
 } Draws;
 
-/* Holds in every arithmetic. */
-Range draw_range(DrawKind kind);
+Range draw_range(DrawKind kind, Arithmetic arithmetic);
 
-/* Seeds the stream's generator. */
-Draws draws_begin(Elaborator *e, Arithmetic arithmetic);
+/* Builds what a stream needs before its first sample. */
+Draws draws_begin(Elaborator *e, const Form *form, Arithmetic arithmetic, uint32_t stream_length);
 
 Scalar draw_next(Draws *draws, DrawKind kind);
 
-/* For code whose number of draws varies: it takes one word of the stream, however many it uses. */
-void draws_turn_aside(Draws *draws);
-
-/* A half that waits cannot enter a loop, where it would serve every turn. */
-void draws_forget_waiting(Draws *draws);
+/* Call it before a loop or an `if`, and put what it returns back afterwards. */
+Draws draws_enter(Draws *draws, bool number_varies);
 
 /* Whether one turn of such a loop would waste half of a pair. */
 bool draws_leave_half(const Draws *draws, const Survey *body);

@@ -44,6 +44,7 @@ Elaborator *elaborator_new(Builder *builder) {
     e->too_long = new_map(e->context, NULL, NULL);
     e->memos = new_map(e->context, g_bytes_hash, g_bytes_equal);
     e->enclosing_turns = 1;
+    builder->place = &e->place;
     e->prelude_frame = NEW(e->context, Frame, 1);
     enter_frame(e, e->prelude_frame, &prelude()->main, true);
     return e;

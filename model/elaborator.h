@@ -149,6 +149,9 @@ Value evaluate_in_module(Elaborator *e, const Frame *module, const Expr *expr);
 /* `what` names the value in the error if it is an array. */
 Scalar single_number(Elaborator *e, Value value, const char *what);
 
+/* In the model's arithmetic: under `f32`, a float that is no constant is rounded to that. */
+Scalar working_number(Elaborator *e, Scalar value);
+
 /* operator.c */
 
 /* A function of up to three scalars, to be applied element by element. */
@@ -160,6 +163,9 @@ typedef struct {
 } Mapping;
 
 Value map_elements(Elaborator *e, Mapping mapping, const Value *operands);
+
+/* The same, but an f64 result stays that even under `f32`. */
+Value map_in_f64(Elaborator *e, Mapping mapping, const Value *operands);
 
 /* The shape of the arrays among them, which must agree. */
 Shape common_shape(Elaborator *e, const Value *values, uint32_t count);
@@ -186,7 +192,7 @@ void close_branch(Elaborator *e, Merge *merges, uint32_t count);
 Storage *local_before_region(Builder *builder, Type type, Scalar initial);
 
 /* A constant that adds nothing to the value's range. */
-Scalar placeholder_for(Scalar value);
+Scalar placeholder_for(const Builder *builder, Scalar value);
 
 void run_if(Elaborator *e, const Stmt *stmt);
 

@@ -129,6 +129,8 @@ ALWAYS_INLINE uint64_t evaluate_integer(Op op, Type type, uint64_t a, uint64_t b
         return (uint64_t)(x >> shift) & mask;
     case OP_ROTL:
         return (a << shift | a >> (-shift & last_bit)) & mask;
+    case OP_REVERSE:
+        return reversed_bits(a) >> (63 - last_bit);
     case OP_EQ:
         return a == b;
     case OP_NE:

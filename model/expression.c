@@ -9,6 +9,11 @@ Scalar single_number(Elaborator *e, Value value, const char *what) {
     return as_number(e->builder, value.scalar);
 }
 
+Scalar working_number(Elaborator *e, Scalar value) {
+    bool narrows = e->form && e->arithmetic == ARITHMETIC_F32 && value.type == TYPE_F64;
+    return narrows && !is_constant(value) ? build_convert(e->builder, TYPE_F32, value) : value;
+}
+
 Value *evaluate_all(Elaborator *e, Expr *const *exprs, uint32_t count) {
     Value *values = NEW(e->context, Value, count);
     for (uint32_t i = 0; i < count; i++) {

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "model/analysis.h"
+#include "model/fixed.h"
+#include "model/points.h"
 
 enum { MOST_INPUTS_SHOWN = 200 };
 
@@ -191,11 +193,16 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     *form = (Form){
         .builder = builder_new(context),
         .arithmetic = spec->arithmetic,
+        .sampler = spec->sampler,
+        .replicates = spec->replicates ?: 1,
         .skip_invalid = spec->skip_invalid,
         .loop_limit = spec->loop_limit ?: DEFAULT_LOOP_LIMIT,
     };
     form->builder->is_form = true;
-    form->builder->merges_roundings = spec->arithmetic == ARITHMETIC_MIXED;
+    form->builder->merges_roundings =
+        spec->arithmetic == ARITHMETIC_MIXED && spec->sampler != SAMPLER_GRID;
+    form->builder->keeps_order = spec->arithmetic == ARITHMETIC_FIXED;
+    form->builder->is_narrow = spec->arithmetic == ARITHMETIC_F32;
     Elaborator *e = elaborator_new(form->builder);
     e->form = form;
     e->arithmetic = spec->arithmetic;
@@ -209,6 +216,10 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     }
     analyse(e);
     list_outputs(form);
+    fit_points(form, spec);
+    if (spec->arithmetic == ARITHMETIC_FIXED) {
+        make_fixed(form, spec->fraction_bits ?: DEFAULT_FRACTION_BITS);
+    }
     APPEND(context, form->warnings, NULL);
     return form;
 }

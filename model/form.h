@@ -34,6 +34,11 @@ typedef struct {
 typedef struct {
     Builder *builder;
     Arithmetic arithmetic;
+    Sampler sampler;
+    uint32_t replicates;
+    uint32_t dimensions; /* a sample's draws, but for those whose number varies */
+    double *grid;        /* the points along each */
+    uint64_t grid_points;
     bool skip_invalid;
     uint32_t loop_limit;
     double most_turns; /* that one sample can charge to the budget */
@@ -52,8 +57,9 @@ Form *form_of_model(Context *context, const ModelSpec *spec);
 
 /* What a region holds, with all that is nested in it. */
 typedef struct {
-    double cost; /* of running it once, roughly in vector instructions */
-    uint32_t size;
+    double cost;                         /* of running it once, roughly in vector instructions */
+    double fixed_draws;                  /* those that are made whatever the sample */
+    bool draws_vary;                     /* whether there are others */
     uint32_t own_draws[DRAW_KIND_COUNT]; /* outside any inner loop */
     unsigned nested_draws;               /* one bit for each kind in an inner loop */
     bool exits;

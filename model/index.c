@@ -17,8 +17,8 @@ static void require_in_range(Elaborator *e, Scalar index, uint32_t length) {
     const char *message =
         format_text(e->context, "%s is not a whole number from 1 to %u%s", which, length, hint);
     require_whole(e, index, message);
-    require(e, build_binary(builder, OP_LE, real(1), index), message);
-    require(e, build_binary(builder, OP_LE, index, real(length)), message);
+    require(e, build_binary(builder, OP_LE, constant_of(index.type, 1), index), message);
+    require(e, build_binary(builder, OP_LE, index, constant_of(index.type, length)), message);
 }
 
 static Scalar position_in(Elaborator *e, Value value, uint32_t length) {

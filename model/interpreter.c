@@ -65,6 +65,7 @@ StreamEnd interpret_stream(Interpreter *interpreter, uint64_t stream, uint32_t l
             PURE(OP_SHR);
             PURE(OP_SAR);
             PURE(OP_ROTL);
+            PURE(OP_REVERSE);
             PURE(OP_EQ);
             PURE(OP_NE);
             PURE(OP_LT);

@@ -19,6 +19,10 @@ static Scalar apply_conversion(Elaborator *e, const Scalar *operands, int type) 
     return build_convert(e->builder, type, operands[0]);
 }
 
+static Scalar apply_working(Elaborator *e, const Scalar *operands, int variant G_GNUC_UNUSED) {
+    return working_number(e, operands[0]);
+}
+
 static Scalar apply_bitcast(Elaborator *e, const Scalar *operands, int from_float) {
     static const Type twins[TYPE_COUNT] = {
         [TYPE_I32] = TYPE_F32, [TYPE_I64] = TYPE_F64, [TYPE_F32] = TYPE_I32, [TYPE_F64] = TYPE_I64};
@@ -94,7 +98,7 @@ static Value flat(Elaborator *e, Arguments arguments) {
     return tensor_value(vector);
 }
 
-enum { LENGTH, RANK, ROWS, COLUMNS, LEAST, GREATEST, MAYBE_NAN, WHOLE, CONSTANT };
+enum { LENGTH, RANK, ROWS, COLUMNS, LEAST, GREATEST, MAYBE_NAN, WHOLE, NARROW, CONSTANT };
 
 static Value measure(Elaborator *e G_GNUC_UNUSED, Arguments arguments) {
     Shape shape = shape_of(arguments.values[0]);
@@ -112,6 +116,8 @@ static Value proved(Elaborator *e G_GNUC_UNUSED, Arguments arguments) {
         return scalar_value(real(range.high));
     case MAYBE_NAN:
         return scalar_value(boolean(range.nan));
+    case NARROW:
+        return scalar_value(boolean(type_width(arguments.values[0].scalar.type) == 32));
     case WHOLE:
         return scalar_value(boolean(range.whole));
     default:
@@ -146,7 +152,8 @@ static Value require_all(Elaborator *e, Arguments arguments) {
 }
 
 static Value standard_draw(Elaborator *e, Arguments arguments) {
-    return scalar_value(build_draw(e->builder, arguments.variant, draw_range(arguments.variant)));
+    return scalar_value(
+        build_draw(e->builder, arguments.variant, draw_range(arguments.variant, e->arithmetic)));
 }
 
 /* In the form, OP_STREAM stands for the number of the sample. */
@@ -154,8 +161,8 @@ static Value sample_number(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
     return scalar_value(build_source(e->builder, OP_STREAM));
 }
 
-static Value is_stratified(Elaborator *e G_GNUC_UNUSED, Arguments arguments G_GNUC_UNUSED) {
-    return scalar_value(boolean(false));
+static Value takes_points(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+    return scalar_value(boolean(e->form && is_stratified(e->form->sampler)));
 }
 
 static Value has_score(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
@@ -196,6 +203,7 @@ static const Intrinsic intrinsics[] = {
     {"xor", FOR_PRELUDE, 2, 2, OP_XOR, .apply = apply_op},
     {"sar", FOR_PRELUDE, 2, 2, OP_SAR, .apply = apply_op},
     {"rotl", FOR_PRELUDE, 2, 2, OP_ROTL, .apply = apply_op},
+    {"reverse_bits", FOR_PRELUDE, 1, 1, OP_REVERSE, .apply = apply_op},
     {"f32", FOR_PRELUDE, 1, 1, TYPE_F32, .apply = apply_conversion},
     {"f64", FOR_PRELUDE, 1, 1, TYPE_F64, .apply = apply_conversion},
     {"i32", FOR_PRELUDE, 1, 1, TYPE_I32, .apply = apply_conversion},
@@ -225,7 +233,9 @@ static const Intrinsic intrinsics[] = {
     {"fitted_centre_of_value", FOR_PRELUDE, 1, 1, FIT_CENTRE_OF_VALUE, .call = fitted},
     {"fitted_centre_of_offset", FOR_PRELUDE, 1, 1, FIT_CENTRE_OF_OFFSET, .call = fitted},
     {"fitted_pieces", FOR_PRELUDE, 1, 1, FIT_PIECES, .call = fitted},
-    {"is_stratified", FOR_PRELUDE, 0, 0, .call = is_stratified},
+    {"is_stratified", FOR_PRELUDE, 0, 0, .call = takes_points},
+    {"is_narrow", FOR_PRELUDE, 1, 1, NARROW, .call = proved},
+    {"working", FOR_PRELUDE, 1, 1, .apply = apply_working},
 };
 
 void offer_intrinsics(Suggestion *suggestion) {

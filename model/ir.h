@@ -38,6 +38,7 @@ typedef enum {
     OP_SHR,
     OP_SAR,
     OP_ROTL,
+    OP_REVERSE, /* the order of a's bits */
 
     OP_EQ,
     OP_NE, /* the only comparison that a NaN makes true */

@@ -17,9 +17,30 @@ Law law_at(Elaborator *e, Law law, Scalar position) {
     return (Law){law.distribution, arguments};
 }
 
+static Scalar apply_width(Elaborator *e, const Scalar *operands, int widens) {
+    if (widens && operands[0].type == TYPE_F32) {
+        return build_convert(e->builder, TYPE_F64, operands[0]);
+    }
+    return widens ? operands[0] : working_number(e, operands[0]);
+}
+
+/* Under `f32` a distribution still works in f64, until it says `working` or returns. */
+static Value run_narrow_law(Elaborator *e, Law law) {
+    uint32_t count = law.distribution->defaults.count;
+    Value *arguments = NEW(e->context, Value, count);
+    for (uint32_t i = 0; i < count; i++) {
+        arguments[i] = map_in_f64(e, (Mapping){apply_width, true, .arity = 1}, &law.arguments[i]);
+    }
+    e->builder->is_narrow = false;
+    Value drawn = run_function(e, law.distribution, arguments);
+    e->builder->is_narrow = true;
+    return map_elements(e, (Mapping){apply_width, false, .arity = 1}, &drawn);
+}
+
 static Value run_law(Elaborator *e, Law law, Value score) {
     e->score = score;
-    Value drawn = run_function(e, law.distribution, law.arguments);
+    Value drawn = e->builder->is_narrow ? run_narrow_law(e, law)
+                                        : run_function(e, law.distribution, law.arguments);
     e->score = (Value){0};
     return drawn;
 }

@@ -142,6 +142,7 @@ static void carry_in(Elaborator *e, uint32_t slot, Carried *carried) {
     }
     Scalar value = variable->value.scalar;
     value = slot == SLOT_RETURNED ? value : single_number(e, variable->value, "a loop's variable");
+    value = build_convert(e->builder, stored_type(e->builder, value.type), value);
     carried->local = new_local(e->builder, value.type, 1);
     build_store(e->builder, carried->local, index_at(0), value);
     carry_local(carried->local);
@@ -161,7 +162,8 @@ static void make_room_for(Elaborator *e, const Variable *variable, Carried *carr
         carried->memory->owner = variable;
     } else {
         Scalar value = single_number(e, variable->value, "a loop's variable");
-        carried->local = local_before_region(e->builder, value.type, placeholder_for(value));
+        carried->local =
+            local_before_region(e->builder, value.type, placeholder_for(e->builder, value));
     }
 }
 
@@ -177,7 +179,7 @@ static void store_carried(Elaborator *e, uint32_t slot, Carried *carried) {
     } else if (!same_value(value, carried->stored)) {
         Type type = carried->local->type;
         Scalar scalar = type == TYPE_BOOL ? value.scalar : as_number(e->builder, value.scalar);
-        if (scalar.type != type && !is_constant(scalar)) {
+        if (!can_become(scalar, type)) {
             REJECT(e, "`%s` cannot change its type inside a loop", name_at(e, slot));
         }
         build_store(e->builder, carried->local, index_at(0),

@@ -15,14 +15,19 @@ static Scalar lowered(const Lowering *l, Scalar value) {
     return value.node ? l->values[value.node->id] : value;
 }
 
+static Scalar widened(const Lowering *l, Scalar value) {
+    value = lowered(l, value);
+    return value.type == TYPE_F32 ? build_convert(l->builder, TYPE_F64, value) : value;
+}
+
 Value lowered_value(Lowering *lowering, Value value) {
     if (!value.tensor || is_in_memory(value)) {
-        value.scalar = lowered(lowering, value.scalar);
+        value.scalar = widened(lowering, value.scalar);
         return value;
     }
     Tensor *listed = listed_copy(lowering->builder->context, value.tensor);
     for (uint32_t i = 0; i < size_of(listed->shape); i++) {
-        listed->items[i] = lowered(lowering, listed->items[i]);
+        listed->items[i] = widened(lowering, listed->items[i]);
     }
     return tensor_value(listed);
 }
@@ -60,12 +65,8 @@ static void lower_check(Lowering *l, const Node *check, Scalar holds) {
 }
 
 static void lower_if(Lowering *l, const Node *node, Scalar condition) {
-    Draws outside = l->draws;
     Survey survey = survey_of(node->body);
-    if (draws_in(&survey)) {
-        draws_turn_aside(&l->draws);
-        draws_forget_waiting(&l->draws);
-    }
+    Draws outside = draws_enter(&l->draws, draws_in(&survey));
     if (!is_constant(condition)) {
         begin_if(l->builder, condition);
         lower_region(l, node->body);
@@ -94,12 +95,8 @@ static void lower_turn(Lowering *l, const Node *loop, Scalar turn) {
 
 static void lower_loop(Lowering *l, const Node *loop) {
     Builder *builder = l->builder;
-    Draws outside = l->draws;
     Survey body = survey_of(loop->body);
-    if (body.exits && draws_in(&body)) {
-        draws_turn_aside(&l->draws);
-    }
-    draws_forget_waiting(&l->draws);
+    Draws outside = draws_enter(&l->draws, body.exits && draws_in(&body));
     uint32_t turns = (uint32_t)loop->immediate;
     uint32_t stride = turns_at_a_time(l, &body, turns);
     Scalar pass = begin_loop(builder, body.exits ? (turns + stride - 1) / stride : turns / stride);
@@ -136,7 +133,7 @@ static Scalar lower_value(Lowering *l, const Node *node, const Scalar *operands)
         return sample_number(l);
     case OP_CALL: {
         Mapping call = maths_mapping((int)node->immediate);
-        return call.apply(l->e, operands, call.variant);
+        return build_convert(l->builder, node->type, call.apply(l->e, operands, call.variant));
     }
     default:
         return build(l->builder, node->op, node->type, operands[0], operands[1], operands[2]);
@@ -180,7 +177,7 @@ Lowering *lowering_new(Context *context, const Form *form, Arithmetic arithmetic
     l->form = form;
     l->builder = builder_new(context);
     l->e = elaborator_new(l->builder);
-    l->draws = draws_begin(l->e, arithmetic);
+    l->arithmetic = arithmetic;
     l->values = NEW(context, Scalar, form->builder->node_count);
     return l;
 }
@@ -190,6 +187,7 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
     Builder *builder = lowering->builder;
     const Region *sample = lowering->form->builder->root;
     Survey survey = survey_of(sample);
+    lowering->draws = draws_begin(lowering->e, lowering->form, lowering->arithmetic, stream_length);
     uint32_t stride = turns_at_a_time(lowering, &survey, stream_length);
     lowering->stream_length = stream_length;
     Scalar length = build_source(builder, OP_LENGTH);
@@ -199,6 +197,9 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
         build_exit(builder, build_binary(builder, OP_LE, length, lowering->sample));
         lowering->invalid = new_local(builder, TYPE_BOOL, 1);
         build_store(builder, lowering->invalid, index_at(0), boolean(false));
+        if (lowering->draws.points) {
+            points_start_sample(lowering->draws.points, lowering->sample, sample_number(lowering));
+        }
         lower_region(lowering, sample);
         record(lowering, argument);
     }

@@ -7,6 +7,7 @@ typedef struct {
     const Form *form;
     Elaborator *e;
     Builder *builder;
+    Arithmetic arithmetic;
     Draws draws;
     uint32_t stream_length;
     Scalar *values;   /* by node of the form */
@@ -18,13 +19,12 @@ typedef struct {
     Storage *fatal_fault;
 } Lowering;
 
-/* Starts a program by seeding its generator. */
 Lowering *lowering_new(Context *context, const Form *form, Arithmetic arithmetic);
 
 /* Builds the loop over the stream's samples. `record` builds what follows each one. */
 void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Lowering *, void *),
                   void *argument);
 
-/* A value of the form, as it is in the sample being recorded. */
+/* A value of the form, as it is in the sample being recorded. Only an array in memory stays f32. */
 Value lowered_value(Lowering *lowering, Value value);
 Scalar sample_is_invalid(Lowering *lowering);

@@ -4,8 +4,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/ops.h"
+#include "model/prelude.h"
+
 /* Roughly what it takes the elaborator to fold one call. */
 enum { FOLDING_STEPS = 150 };
+
+#define F32_MARGIN 0x1p-20
 
 typedef enum { WAVY, RISING, FALLING, RISING_IN_SIZE, STEPPED } Trend;
 
@@ -16,6 +21,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    uint32_t cost; /* in the units of op_info */
     Trend trend;
     Interval domain; /* outside it, the result is NaN */
     Interval bounds;
@@ -33,34 +39,34 @@ static Range distance_range(Elaborator *e, int function, Range a, Range b);
 #define UNIT {-1, 1}
 
 static const MathsFunction functions[] = {
-    {"exp", RISING, ALL, POSITIVE, NULL},
-    {"expm1", RISING, ALL, {-1, INFINITY}, NULL},
-    {"log", RISING, POSITIVE, ALL, NULL},
-    {"log1p", RISING, {-1, INFINITY}, ALL, NULL},
-    {"log2", RISING, POSITIVE, ALL, NULL},
-    {"log10", RISING, POSITIVE, ALL, NULL},
-    {"cbrt", RISING, ALL, ALL, NULL},
-    {"sin", WAVY, FINITE, UNIT, NULL},
-    {"cos", WAVY, FINITE, UNIT, NULL},
-    {"tan", WAVY, FINITE, FINITE, NULL},
-    {"asin", RISING, UNIT, ALL, NULL},
-    {"acos", FALLING, UNIT, POSITIVE, NULL},
-    {"atan", RISING, ALL, ALL, NULL},
-    {"sinh", RISING, ALL, ALL, NULL},
-    {"cosh", RISING_IN_SIZE, ALL, POSITIVE, NULL},
-    {"tanh", RISING, ALL, UNIT, NULL},
-    {"erf", RISING, ALL, UNIT, NULL},
-    {"erfc", FALLING, ALL, {0, 2}, NULL},
-    {"lgamma", WAVY, ALL, ALL, NULL},
-    {"normal_cdf", RISING, ALL, {0, 1}, NULL},
-    {"normal_quantile", RISING, {0, 1}, ALL, NULL},
-    {"sign", STEPPED, ALL, UNIT, NULL},
-    {"ceil", STEPPED, ALL, ALL, NULL},
-    {"round", STEPPED, ALL, ALL, NULL},
-    {"pow", .of_two = power_range},
-    {"mod", .of_two = remainder_range},
-    {"atan2", .of_two = angle_range},
-    {"hypot", .of_two = distance_range},
+    {"exp", 18, RISING, ALL, POSITIVE, NULL},
+    {"expm1", 24, RISING, ALL, {-1, INFINITY}, NULL},
+    {"log", 30, RISING, POSITIVE, ALL, NULL},
+    {"log1p", 42, RISING, {-1, INFINITY}, ALL, NULL},
+    {"log2", 32, RISING, POSITIVE, ALL, NULL},
+    {"log10", 34, RISING, POSITIVE, ALL, NULL},
+    {"cbrt", 30, RISING, ALL, ALL, NULL},
+    {"sin", 22, WAVY, FINITE, UNIT, NULL},
+    {"cos", 22, WAVY, FINITE, UNIT, NULL},
+    {"tan", 60, WAVY, FINITE, FINITE, NULL},
+    {"asin", 42, RISING, UNIT, ALL, NULL},
+    {"acos", 42, FALLING, UNIT, POSITIVE, NULL},
+    {"atan", 42, RISING, ALL, ALL, NULL},
+    {"sinh", 45, RISING, ALL, ALL, NULL},
+    {"cosh", 30, RISING_IN_SIZE, ALL, POSITIVE, NULL},
+    {"tanh", 45, RISING, ALL, UNIT, NULL},
+    {"erf", 60, RISING, ALL, UNIT, NULL},
+    {"erfc", 100, FALLING, ALL, {0, 2}, NULL},
+    {"lgamma", 140, WAVY, ALL, ALL, NULL},
+    {"normal_cdf", 100, RISING, ALL, {0, 1}, NULL},
+    {"normal_quantile", 75, RISING, {0, 1}, ALL, NULL},
+    {"sign", 4, STEPPED, ALL, UNIT, NULL},
+    {"ceil", 3, STEPPED, ALL, ALL, NULL},
+    {"round", 5, STEPPED, ALL, ALL, NULL},
+    {"pow", 80, .of_two = power_range},
+    {"mod", 16, .of_two = remainder_range},
+    {"atan2", 48, .of_two = angle_range},
+    {"hypot", 12, .of_two = distance_range},
 };
 
 int maths_named(const char *name) {
@@ -149,7 +155,7 @@ static Range distance_range(Elaborator *e, int function, Range a, Range b) {
     return over_corners(e, function, range_abs(a), range_abs(b));
 }
 
-Range maths_range(Elaborator *e, int function, Range a, Range b) {
+static Range f64_range(Elaborator *e, int function, Range a, Range b) {
     const MathsFunction *info = &functions[function];
     if (info->of_two) {
         return info->of_two(e, function, a, b);
@@ -170,19 +176,81 @@ Range maths_range(Elaborator *e, int function, Range a, Range b) {
     return result;
 }
 
+static const Function *form_for(Elaborator *e, const char *arithmetic, int function) {
+    const char *name = format_text(e->context, "%s_%s", arithmetic, functions[function].name);
+    return g_hash_table_lookup(prelude()->functions, name);
+}
+
+/* fixed.c has four functions of its own, and the prelude writes some others with those. */
+static bool stays_a_call_when_fixed(int function) {
+    static const char *const names[] = {"exp", "log", "sin", "cos", NULL};
+    return g_strv_contains(names, functions[function].name);
+}
+
+static Scalar call_fixed(Elaborator *e, int function, Scalar a, Scalar b) {
+    const Function *body = form_for(e, "fixed", function);
+    if (!body) {
+        REJECT(e,
+               "this needs `%s`, which is not available under `fixed`; use the arithmetic `f32` or "
+               "`mixed`",
+               functions[function].name);
+    }
+    Value arguments[] = {scalar_value(a), scalar_value(b)};
+    return as_number(e->builder, run_function(e, body, arguments).scalar);
+}
+
+static Scalar inline_narrow(Elaborator *e, int function, Scalar a, Scalar b) {
+    const Function *body = a.type == TYPE_F32 ? form_for(e, "f32", function) : NULL;
+    if (body) {
+        return run_function(e, body, (Value[]){scalar_value(a)}).scalar;
+    }
+    a = build_convert(e->builder, TYPE_F64, a);
+    b = build_convert(e->builder, TYPE_F64, b);
+    return build_convert(e->builder, TYPE_F32, inline_call(e, function, a, b));
+}
+
+Range maths_range(Elaborator *e, int function, Type type, Range a, Range b) {
+    Range range = f64_range(e, function, a, b);
+    if (type == TYPE_F32) {
+        const MathsFunction *info = &functions[function];
+        double low =
+            range.low - (range.whole || isinf(range.low) ? 0 : fabs(range.low) * F32_MARGIN);
+        double high =
+            range.high + (range.whole || isinf(range.high) ? 0 : fabs(range.high) * F32_MARGIN);
+        range.low = (float)(info->of_two ? low : fmax(low, info->bounds.low));
+        range.high = (float)(info->of_two ? high : fmin(high, info->bounds.high));
+    }
+    return range;
+}
+
+static uint32_t cost_of_call(int function, Scalar b) {
+    bool is_small_power = functions[function].of_two == power_range && is_constant(b) &&
+                          fabs(number_of(b)) <= 4 && floor(2 * number_of(b)) == 2 * number_of(b);
+    return is_small_power ? op_info[OP_SQRT].cost : functions[function].cost;
+}
+
 static Scalar apply_maths(Elaborator *e, const Scalar *operands, int function) {
     Builder *builder = e->builder;
-    Scalar a = build_convert(builder, TYPE_F64, operands[0]);
-    Scalar b = arity_of(function) == 2 ? build_convert(builder, TYPE_F64, operands[1]) : real(0);
+    Scalar a = operands[0];
+    Scalar b = arity_of(function) == 2 ? operands[1] : real(0);
+    bool is_narrow = (a.node && a.type == TYPE_F32) || (b.node && b.type == TYPE_F32);
+    Type type = is_narrow ? TYPE_F32 : TYPE_F64;
+    a = build_convert(builder, a.type == TYPE_F32 && a.node ? type : TYPE_F64, a);
+    b = build_convert(builder, b.type == TYPE_F32 && b.node ? type : TYPE_F64, b);
     if (is_constant(a) && is_constant(b)) {
-        return inline_call(e, function, a, b);
+        return real(value_at(e, function, number_of(a), number_of(b)));
     }
-    Range range = maths_range(e, function, range_of(a), range_of(b));
+    if (builder->keeps_order && !stays_a_call_when_fixed(function)) {
+        return call_fixed(e, function, a, b);
+    }
+    Range range = maths_range(e, function, type, range_of(a), range_of(b));
     if (!builder->is_form) {
-        return narrowed(builder, inline_call(e, function, a, b), range);
+        return narrowed(builder, (is_narrow ? inline_narrow : inline_call)(e, function, a, b),
+                        range);
     }
-    return build_node(builder,
-                      (Node){OP_CALL, TYPE_F64, {a, b}, (uint64_t)function, .range = range});
+    Node call = {OP_CALL,       type, {a, b}, (uint64_t)function, .cost = cost_of_call(function, b),
+                 .range = range};
+    return build_node(builder, call);
 }
 
 Mapping maths_mapping(int function) {

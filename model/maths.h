@@ -11,4 +11,4 @@ int maths_named(const char *name);
 Mapping maths_mapping(int function);
 
 /* Bounds come from the prelude's own functions, never from the host's. */
-Range maths_range(Elaborator *e, int function, Range a, Range b);
+Range maths_range(Elaborator *e, int function, Type type, Range a, Range b);

@@ -80,6 +80,10 @@ const char *const *model_warnings(const Model *model) {
     return model->form->warnings.items;
 }
 
+uint64_t model_grid_points(const Model *model) {
+    return model->form->grid_points;
+}
+
 uint32_t model_stream_length(const Model *model) {
     return model->stream_length;
 }
@@ -105,7 +109,8 @@ bool model_variable_bounds(const Model *model, const char *name, double *least, 
 
 bool model_has_late_stage(const Model *model) {
     unsigned rounded_draws = 1U << DRAW_NORMAL | 1U << DRAW_EXPONENTIAL;
-    return model->form->arithmetic == ARITHMETIC_MIXED && draws_in(&model->survey) & rounded_draws;
+    return model->form->arithmetic == ARITHMETIC_MIXED && !is_stratified(model->form->sampler) &&
+           draws_in(&model->survey) & rounded_draws;
 }
 
 typedef struct {

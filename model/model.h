@@ -14,7 +14,17 @@ enum { DEFAULT_LOOP_LIMIT = 10000000, LARGEST_LOOP_LIMIT = 2000000000 };
 /* From this sample on, `mixed` normals and exponentials are drawn as under `f64`. */
 #define LATE_SAMPLE (UINT64_C(1) << 44)
 
-typedef enum { ARITHMETIC_MIXED, ARITHMETIC_F64 } Arithmetic;
+typedef enum { ARITHMETIC_MIXED, ARITHMETIC_F64, ARITHMETIC_F32, ARITHMETIC_FIXED } Arithmetic;
+
+enum { DEFAULT_FRACTION_BITS = 28, MOST_FRACTION_BITS = 30 };
+
+typedef enum {
+    SAMPLER_XOSHIRO,
+    SAMPLER_PHILOX,
+    SAMPLER_MT19937,
+    SAMPLER_SOBOL,
+    SAMPLER_GRID,
+} Sampler;
 
 /* A number (rank 0), a vector (rank 1, one column) or a matrix. Values are in row order. */
 typedef struct {
@@ -38,6 +48,12 @@ typedef struct {
     uint32_t loop_limit; /* 0 for the default */
     bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
     bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
+    uint32_t fraction_bits; /* of `fixed`; 0 for the default */
+    Sampler sampler;
+    uint32_t replicates;  /* of `sobol` */
+    const uint32_t *grid; /* how many points lie along each input, */
+    size_t grid_count;
+    uint64_t grid_budget; /* or, if that is not given, how many there may be in all */
 } ModelSpec;
 
 typedef struct {
@@ -64,6 +80,9 @@ const Output *model_outputs(const Model *model, size_t *count);
 
 /* Things that are allowed but probably not meant, such as an unused param. Ends with NULL. */
 const char *const *model_warnings(const Model *model);
+
+/* 0 unless the sampler is `grid`. */
+uint64_t model_grid_points(const Model *model);
 
 uint32_t model_stream_length(const Model *model);
 

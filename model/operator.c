@@ -56,12 +56,21 @@ Value map_elements(Elaborator *e, Mapping mapping, const Value *operands) {
     return tensor_value(result);
 }
 
+Value map_in_f64(Elaborator *e, Mapping mapping, const Value *operands) {
+    bool is_narrow = e->builder->is_narrow;
+    e->builder->is_narrow = false;
+    Value result = map_elements(e, mapping, operands);
+    e->builder->is_narrow = is_narrow;
+    return result;
+}
+
 Scalar apply_op(Elaborator *e, const Scalar *operands, int op) {
     unsigned count = op_info[op].operands;
     Scalar leader = as_number(e->builder, operands[0]);
     for (unsigned i = 1; i < count; i++) {
         Scalar other = as_number(e->builder, operands[i]);
-        bool leads = common_type(e->context, leader, other) == other.type && is_constant(leader);
+        Type type = common_type(e->context, leader, other);
+        bool leads = type == other.type && (is_constant(leader) || type != leader.type);
         leader = leads ? other : leader;
     }
     if (!op_accepts(op, leader.type)) {

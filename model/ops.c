@@ -28,6 +28,7 @@ const OpInfo op_info[OP_COUNT] = {
     [OP_SHR] = {.operands = 2, .accepts = INTEGERS, .cost = 1},
     [OP_SAR] = {.operands = 2, .accepts = INTEGERS, .cost = 1},
     [OP_ROTL] = {.operands = 2, .accepts = INTEGERS, .cost = 1},
+    [OP_REVERSE] = {.operands = 1, .accepts = INTEGERS, .cost = 2},
     [OP_EQ] = {.operands = 2, .accepts = ANY, .cost = 1},
     [OP_NE] = {.operands = 2, .accepts = ANY, .cost = 1},
     [OP_LT] = {.operands = 2, .accepts = NUMBERS, .cost = 1},
@@ -44,6 +45,6 @@ const OpInfo op_info[OP_COUNT] = {
     [OP_EXIT] = {.operands = 1, .cost = 1},
     [OP_FAIL] = {.operands = 2, .cost = 1},
     [OP_DRAW] = {.has_immediate = true, .cost = 10},
-    [OP_CALL] = {.operands = 2, .has_immediate = true, .cost = 25},
+    [OP_CALL] = {.operands = 2, .has_immediate = true},
     [OP_CHECK] = {.operands = 1, .has_immediate = true},
 };

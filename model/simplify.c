@@ -277,10 +277,11 @@ static Scalar simplify_conversion(Builder *builder, Type type, Scalar a) {
     if (a.type == type) {
         return a;
     }
-    if (is_converted_from(a, TYPE_BOOL)) {
+    if (is_converted_from(a, TYPE_BOOL) || (a.type == TYPE_F64 && is_converted_from(a, TYPE_F32))) {
         return build_convert(builder, type, a.node->operands[0]);
     }
-    return type == TYPE_I32 && a.type == TYPE_F64 ? in_integers(builder, a, 4) : none;
+    Scalar exact = is_integer(type) && a.type == TYPE_F64 ? in_integers(builder, a, 4) : none;
+    return is_some(exact) ? build_convert(builder, type, exact) : none;
 }
 
 /* Returns `none` when no rule applies. */

@@ -60,7 +60,7 @@ static void run_output(Elaborator *e, const Stmt *stmt) {
         REJECT(e, "a model may have at most %d outputs, counting each element", MOST_OUTPUTS);
     }
     /* This also copies an array, which later lines may change. */
-    Value kept = map_elements(e, (Mapping){require_finite, (int)stmt->slot, .arity = 1}, &value);
+    Value kept = map_in_f64(e, (Mapping){require_finite, (int)stmt->slot, .arity = 1}, &value);
     APPEND(e->context, e->form->declared, (Named){name, ROLE_OUTPUT, kept});
     assign(e, stmt->slot, value);
 }

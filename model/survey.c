@@ -1,5 +1,4 @@
 #include "model/form.h"
-#include "model/ops.h"
 
 /* What a loop that can end early is taken to last. */
 enum { USUAL_TURNS = 24 };
@@ -12,21 +11,31 @@ unsigned draws_in(const Survey *survey) {
     return kinds;
 }
 
+static void add_inner(Survey *survey, const Node *control) {
+    Survey inner = survey_of(control->body);
+    double turns = control->op == OP_LOOP ? (double)control->immediate : 1;
+    survey->cost += inner.cost * (inner.exits ? MIN(turns, USUAL_TURNS) : turns);
+    survey->nested_draws |= draws_in(&inner);
+    if (inner.exits || control->op == OP_IF) {
+        survey->draws_vary |= draws_in(&inner) != 0;
+    } else {
+        survey->draws_vary |= inner.draws_vary;
+        survey->fixed_draws += inner.fixed_draws * turns;
+    }
+}
+
 Survey survey_of(const Region *region) {
-    Survey survey = {.size = region->nodes.count};
+    Survey survey = {0};
     for (uint32_t i = 0; i < region->nodes.count; i++) {
         const Node *node = region->nodes.items[i];
-        survey.cost += op_info[node->op].cost;
+        survey.cost += cost_of(node);
         survey.exits |= node->op == OP_EXIT;
         if (node->op == OP_DRAW) {
             survey.own_draws[node->immediate]++;
+            survey.fixed_draws++;
         }
         if (node->body) {
-            Survey inner = survey_of(node->body);
-            uint64_t turns = node->op == OP_LOOP ? node->immediate : 1;
-            survey.cost += inner.cost * (double)(inner.exits ? MIN(turns, USUAL_TURNS) : turns);
-            survey.size += inner.size;
-            survey.nested_draws |= draws_in(&inner);
+            add_inner(&survey, node);
         }
     }
     return survey;

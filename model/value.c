@@ -78,6 +78,14 @@ Scalar as_number(Builder *builder, Scalar value) {
     return value.type == TYPE_BOOL ? build_convert(builder, TYPE_F64, value) : value;
 }
 
+bool can_become(Scalar value, Type type) {
+    return value.type == type || is_constant(value) || (is_float(value.type) && is_float(type));
+}
+
+Type stored_type(const Builder *builder, Type type) {
+    return builder->is_narrow && type == TYPE_F64 ? TYPE_F32 : type;
+}
+
 Type common_type(Context *context, Scalar a, Scalar b) {
     if (a.type == b.type) {
         return a.type;
@@ -86,6 +94,9 @@ Type common_type(Context *context, Scalar a, Scalar b) {
     Type right = b.type == TYPE_BOOL ? TYPE_F64 : b.type;
     if (is_constant(a) && is_constant(b)) {
         return MIN(left, right); /* f64 is the type of a plain literal, and comes last */
+    }
+    if (is_float(left) && is_float(right) && !is_constant(a) && !is_constant(b)) {
+        return MIN(left, right);
     }
     if (left != right && !is_constant(a) && !is_constant(b)) {
         fault(context, (Place){0}, "two operands have different types");
@@ -98,7 +109,7 @@ static Type type_of_items(Context *context, const Tensor *listed) {
     for (uint32_t i = 1; i < size_of(listed->shape); i++) {
         Scalar item = listed->items[i];
         Type type = common_type(context, leader, item);
-        leader = type == item.type && is_constant(leader) ? item : leader;
+        leader = type == item.type && (is_constant(leader) || type != leader.type) ? item : leader;
     }
     return leader.type;
 }
@@ -174,9 +185,10 @@ void put_element(Builder *builder, Tensor *tensor, Scalar position, Scalar eleme
         tensor->storage = NULL;
         return;
     }
-    tensor->storage = tensor->storage ?: new_local(builder, element.type, size);
+    tensor->storage =
+        tensor->storage ?: new_local(builder, stored_type(builder, element.type), size);
     Type type = tensor->storage->type;
-    if (type != element.type && !is_constant(element)) {
+    if (!can_become(element, type)) {
         fault(builder->context, (Place){0}, "an element has another type than its array");
     }
     build_store(builder, tensor->storage, position, build_convert(builder, type, element));
@@ -218,7 +230,7 @@ Tensor *memory_for(Builder *builder, Value array) {
     const Tensor *source = array.tensor;
     Type type = source->items ? type_of_items(builder->context, source) : source->storage->type;
     Tensor *memory = tensor_new(builder->context, source->shape, false);
-    memory->storage = new_local(builder, type, size_of(source->shape));
+    memory->storage = new_local(builder, stored_type(builder, type), size_of(source->shape));
     return memory;
 }
 

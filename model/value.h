@@ -100,5 +100,12 @@ void copy_into(Builder *builder, Tensor *memory, Value value);
 /* A truth value becomes 0 or 1. */
 Scalar as_number(Builder *builder, Scalar value);
 
-/* The type in which two operands meet: a constant takes that of the other. */
+/* The type in which two operands meet: a constant takes that of the other, and f32 wins over f64.
+ */
 Type common_type(Context *context, Scalar a, Scalar b);
+
+/* Whether it may be converted silently when it is stored. */
+bool can_become(Scalar value, Type type);
+
+/* Of a new local for values of this type. */
+Type stored_type(const Builder *builder, Type type);

@@ -8,6 +8,9 @@
 enum {
     DEFAULT_SAMPLES = 1000000,
     DEFAULT_TOLERANCE_SECONDS = 3600,
+    DEFAULT_REPLICATES = 32,
+    MOST_REPLICATES = 1 << 16,
+    MOST_GRID_SIZES = 50,
     LARGEST_MODEL_BYTES = 1 << 20,
     LONGEST_NAME = 200,
     MOST_ENTRIES = 10000, /* of `params`, and of `reference` */
@@ -18,8 +21,8 @@ enum {
 #define HIGHEST_CONFIDENCE 0.999999999
 
 static const Choices samplers = {
-    (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", NULL}, 1};
-static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", NULL}, 2};
+    (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", NULL}, 5};
+static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", NULL}, 4};
 static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", NULL}, 1};
 static const Choices invalid_policies = {(const char *const[]){"fail", "skip", NULL}, 2};
 
@@ -156,6 +159,29 @@ static bool read_arithmetic(Job *job, const json_t *value, const char *what, GEr
     return read;
 }
 
+static bool read_replicates(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_count(value, what, MOST_REPLICATES, &job->replicates, error);
+}
+
+static bool read_fraction_bits(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_count(value, what, MOST_FRACTION_BITS, &job->fraction_bits, error);
+}
+
+static bool read_grid(Job *job, const json_t *value, const char *what, GError **error) {
+    job->grid_count = json_array_size(value);
+    if (job->grid_count == 0 || job->grid_count > MOST_GRID_SIZES) {
+        return value_refuse(value, what, "a list of up to 50 sizes, such as [800, 600]", error);
+    }
+    job->grid = g_new(uint32_t, job->grid_count);
+    for (size_t i = 0; i < job->grid_count; i++) {
+        g_autofree char *place = g_strdup_printf("size %zu of %s", i + 1, what);
+        if (!value_read_count(json_array_get(value, i), place, UINT32_MAX, &job->grid[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool read_method(Job *job G_GNUC_UNUSED, const json_t *value, const char *what,
                         GError **error) {
     int choice = 0;
@@ -235,13 +261,13 @@ static const Key keys[] = {
     {"histogram", read_histogram, FIXES_TALLIES | AS_WRITTEN},
     {"covariance", read_covariance, FIXES_TALLIES | AS_WRITTEN},
     {"image", read_image, FIXES_TALLIES | AS_WRITTEN},
+    {"fraction_bits", read_fraction_bits, FIXES_TALLIES | AS_WRITTEN},
+    {"grid", read_grid, FIXES_TALLIES | AS_WRITTEN},
+    {"replicates", read_replicates, FIXES_TALLIES | AS_WRITTEN},
     {.name = "antithetic"},
     {.name = "controls"},
     {.name = "derived"},
-    {.name = "fraction_bits"},
-    {.name = "grid"},
     {.name = "gum"},
-    {.name = "replicates"},
     {.name = "sensitivity"},
 };
 
@@ -284,7 +310,24 @@ bool job_is_open_ended(const Job *job) {
     return job->seconds > 0 && job->samples == job_round_budget(job, MOST_SAMPLES);
 }
 
+/* A grid with sizes has its own budget, which `samples` can only fall short of. */
+static bool settle_grid(Job *job, GError **error) {
+    double points = 1;
+    for (size_t i = 0; i < job->grid_count; i++) {
+        points *= job->grid[i];
+    }
+    if (job->samples > 0 && (double)job->samples < points) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "the \"grid\" has %.15g points, which is more than \"samples\"", points);
+    }
+    job->samples = (uint64_t)MIN(points, (double)MOST_SAMPLES);
+    return true;
+}
+
 static bool settle_stops(Job *job, GError **error) {
+    if (job->grid) {
+        return settle_grid(job, error);
+    }
     if (job->samples == 0 && job->seconds == 0 && tolerance_is_given(&job->tolerance)) {
         job->seconds = DEFAULT_TOLERANCE_SECONDS;
         json_object_set_new(job->as_written, "seconds", json_real(job->seconds));
@@ -310,6 +353,15 @@ static const char *find_clash(const Job *job) {
     if (tolerance->narrowed && tolerance->judges[FIGURE_COVERAGE] && job->summaries.coverage == 0) {
         return "the \"tolerance\" is of coverage, but the job has no \"coverage\"";
     }
+    if (job->grid && job->sampler != SAMPLER_GRID) {
+        return "\"grid\" needs \"sampler\": \"grid\"";
+    }
+    if (json_object_get(job->as_written, "replicates") && job->sampler != SAMPLER_SOBOL) {
+        return "\"replicates\" needs \"sampler\": \"sobol\"";
+    }
+    if (job->fraction_bits && job->arithmetic != ARITHMETIC_FIXED) {
+        return "\"fraction_bits\" needs \"arithmetic\": \"fixed\"";
+    }
     if (job->sampler == SAMPLER_GRID && (tolerance_is_given(tolerance) || job->seconds > 0)) {
         return "a grid must be finished and has no error bar, so it takes no \"tolerance\" or "
                "\"seconds\"";
@@ -321,6 +373,16 @@ static const char *find_clash(const Job *job) {
         return "a job may have an \"image\" or a \"sweep\", but not both";
     }
     return NULL;
+}
+
+/* Evenly spread points converge fast enough to see the grade of `mixed` draws. */
+static void default_by_sampler(Job *job, const json_t *object) {
+    if (job->sampler >= SAMPLER_SOBOL && !json_object_get(object, "arithmetic")) {
+        job->arithmetic = ARITHMETIC_F64;
+    }
+    if (job->sampler == SAMPLER_SOBOL && !json_object_get(object, "replicates")) {
+        job->replicates = DEFAULT_REPLICATES;
+    }
 }
 
 Job *job_from_json(const json_t *object, GError **error) {
@@ -344,6 +406,7 @@ Job *job_from_json(const json_t *object, GError **error) {
             return NULL;
         }
     }
+    default_by_sampler(job, object);
     const char *clash = find_clash(job);
     if (clash) {
         error_set(error, ERROR_BAD_INPUT, "%s", clash);
@@ -371,6 +434,7 @@ void job_free(Job *job) {
     summaries_clear(&job->summaries);
     tolerance_clear(&job->tolerance);
     json_decref(job->as_written);
+    g_free(job->grid);
     g_free(job->name);
     g_free(job->source);
     g_free(job->params);
@@ -450,5 +514,5 @@ const char *job_conflict(const Job *stored, const Job *job) {
             return name;
         }
     }
-    return NULL;
+    return job->sampler == SAMPLER_GRID && job->samples != stored->samples ? "samples" : NULL;
 }

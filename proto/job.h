@@ -11,14 +11,6 @@
 
 enum { LARGEST_JOB_BYTES = 32 << 20, HIGHEST_PRIORITY = 1000 };
 
-typedef enum {
-    SAMPLER_XOSHIRO,
-    SAMPLER_PHILOX,
-    SAMPLER_MT19937,
-    SAMPLER_SOBOL,
-    SAMPLER_GRID,
-} Sampler;
-
 typedef struct {
     char *output;
     double value;
@@ -43,7 +35,10 @@ typedef struct {
     double confidence;
     Sampler sampler;
     uint32_t replicates; /* 1 unless the sampler is `sobol` */
+    uint32_t *grid;      /* NULL unless the job gives its sizes */
+    size_t grid_count;
     Arithmetic arithmetic;
+    uint32_t fraction_bits; /* 0 for the default */
     bool skip_invalid;
     bool inputs_as_outputs; /* set by no key: see ModelSpec */
     json_t *as_written;     /* the keys that job_to_json gives back unchanged */

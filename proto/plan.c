@@ -42,6 +42,12 @@ static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic
         .params = &g_array_index(params, Param, 0),
         .param_count = params->len,
         .arithmetic = job->arithmetic,
+        .fraction_bits = job->fraction_bits,
+        .sampler = job->sampler,
+        .replicates = job->replicates,
+        .grid = job->grid,
+        .grid_count = job->grid_count,
+        .grid_budget = job->samples,
         .skip_invalid = job->skip_invalid,
         .loop_limit = job->loop_limit,
         .inputs_as_outputs = job->inputs_as_outputs,
@@ -76,6 +82,11 @@ GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
             return NULL;
         }
         g_ptr_array_add(models, model);
+        if (model_grid_points(model) != model_grid_points(models->pdata[0])) {
+            refuse(diagnostic, "the number of draws changes along the sweep, so no one grid fits");
+            blame_point(diagnostic, job, point);
+            return NULL;
+        }
     }
     share_lengths(models, job);
     return g_steal_pointer(&models);
@@ -118,6 +129,7 @@ static Plan *plan_of_models(const Job *job, GPtrArray *models) {
     plan->numerics = NUMERICS;
     plan->pilot_samples = model_pilot_samples(models->pdata[0]);
     plan->stream_length = model_stream_length(models->pdata[0]);
+    plan->grid_points = model_grid_points(models->pdata[0]);
     plan->warnings = gather_warnings(models);
     plan->point_count = models->len;
     plan->layouts = g_new0(Layout, models->len);
@@ -229,6 +241,10 @@ bool plan_is_ready(const Plan *plan) {
 
 uint32_t plan_pilot_samples(const Plan *plan) {
     return plan->pilot_samples;
+}
+
+uint64_t plan_budget(const Plan *plan, const Job *job) {
+    return plan && plan->grid_points ? plan->grid_points : job->samples;
 }
 
 uint32_t plan_stream_length(const Plan *plan) {

@@ -31,6 +31,9 @@ bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic);
    guesses, so its tallies are not the job's. */
 Plan *plan_compile_unpiloted(const Job *job, Diagnostic *diagnostic);
 
+/* The job's own, unless it is rounded down to a whole grid. `plan` may be NULL. */
+uint64_t plan_budget(const Plan *plan, const Job *job);
+
 /* The same for every stage. */
 uint32_t plan_stream_length(const Plan *plan);
 

@@ -169,6 +169,7 @@ GBytes *plan_encode(const Plan *plan) {
     put_number(out, PLAN_FORMAT);
     put_number(out, plan->numerics);
     put_number(out, plan->pilot_samples);
+    put_number(out, plan->grid_points);
     put_number(out, plan->point_count);
     for (size_t point = 0; point < plan->point_count; point++) {
         put_layout(out, &plan->layouts[point]);
@@ -185,6 +186,7 @@ GBytes *plan_encode(const Plan *plan) {
 static void get_plan(Reader *in, Plan *plan) {
     plan->numerics = get_within(in, 0, UINT32_MAX);
     plan->pilot_samples = get_within(in, 0, UINT32_MAX);
+    plan->grid_points = get_number(in, MOST_SAMPLES);
     plan->point_count = get_within(in, 1, MOST_POINTS);
     plan->layouts = g_new0(Layout, plan->point_count);
     for (size_t point = 0; point < plan->point_count; point++) {

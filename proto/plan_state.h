@@ -11,6 +11,7 @@ struct Plan {
     uint32_t numerics;
     uint32_t pilot_samples;
     uint32_t stream_length;
+    uint64_t grid_points; /* 0 under any other sampler */
     Layout *layouts;
     size_t point_count;
     char **warnings;

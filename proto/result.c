@@ -95,22 +95,25 @@ static void add_status(json_t *result, const Job *job, const ResultFacts *facts)
 }
 
 /* How near the job is to the first of its stops. An error falls as one over the samples' root. */
-static double progress_of(const Job *job, Counted counted, const ResultFacts *facts) {
-    double progress = (double)counted.samples / (double)job->samples;
+static double progress_of(const Job *job, const Plan *plan, Counted counted,
+                          const ResultFacts *facts) {
+    double progress = (double)counted.samples / (double)plan_budget(plan, job);
     progress = fmax(progress, 1 / (counted.shortfall * counted.shortfall));
     progress = fmax(progress, job->seconds > 0 ? facts->seconds / job->seconds : 0);
     return facts->state == JOB_DONE ? 1 : fmin(progress, 1);
 }
 
-static void add_counts(json_t *result, const Job *job, Counted counted, const ResultFacts *facts) {
+static void add_counts(json_t *result, const Job *job, const Plan *plan, Counted counted,
+                       const ResultFacts *facts) {
     if (tolerance_is_given(&job->tolerance)) {
         json_object_set_new(result, "tolerance_met", json_boolean(counted.shortfall <= 1));
     }
-    json_object_set_new(result, "progress", json_real(progress_of(job, counted, facts)));
+    json_object_set_new(result, "progress", json_real(progress_of(job, plan, counted, facts)));
     json_object_set_new(result, "samples", value_of_count(counted.samples));
     json_object_set_new(result, "invalid", value_of_count(counted.most_invalid));
     json_object_set_new(result, "budget",
-                        job_is_open_ended(job) ? json_null() : value_of_count(job->samples));
+                        job_is_open_ended(job) ? json_null()
+                                               : value_of_count(plan_budget(plan, job)));
 }
 
 static void add_settings(json_t *result, const Job *job, const Plan *plan) {
@@ -132,7 +135,7 @@ json_t *result_json(const Job *job, const Plan *plan, const Tally *tally,
 
     json_t *result = json_object();
     add_status(result, job, facts);
-    add_counts(result, job, counted, facts);
+    add_counts(result, job, plan, counted, facts);
     add_settings(result, job, plan);
     json_object_set_new(result, "digest", value_of_text(digest));
     json_object_set_new(result, "seconds", value_of_number(facts->seconds));

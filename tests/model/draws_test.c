@@ -70,13 +70,29 @@ TEST(exponentials_and_uniforms_are_each_close_to_exact) {
     assert_within(errors[2], 0x1p-33);
 }
 
+TEST(normals_by_inversion_have_no_bias_that_shows) {
+    g_autofree Estimate *errors =
+        over_inputs("fraction = f32(i32(spare[2] >> 33) | 1) * 0x1p-31\n"
+                    "tail = (f64(xor(high, sar(high, 31))) + f64(fraction)) * 0x1p-32\n"
+                    "exact = high < 0 ? -normal_quantile(tail) : normal_quantile(tail)\n"
+                    "z = sobol_normal(high, spare, i32(0))\n"
+                    "output moments = [z - exact, z^2 - exact^2, (z^4 - exact^4) / 3]\n"
+                    "fn step(x) = 0.5 * x / sqrt(x * x + 0.0025)\n"
+                    "output smooth_cdf = step(z - [0.25, 0.5, 1, 1.5, 2, 3]) - step(exact - [0.25, "
+                    "0.5, 1, 1.5, 2, 3])\n"
+                    "output each = z - exact");
+    assert_true(worst_mean("moments and smoothed CDF", errors, 9) < allowed_bias);
+    assert_within(errors[9], 3e-6);
+}
+
 TEST(tails_reach_a_probability_of_1e_19) {
     g_autofree Estimate *tails = estimates_of(
-        (ModelSpec){"fraction = i32(sample_number()) + 1\n"
-                    "u = f64(fraction | 1) * 0x1p-64\n"
-                    "output radius = f64(mixed_radius(i32(0), fraction)) / sqrt(-2 * log(u)) - 1\n"
-                    "output exponential = mixed_exponential(i64(fraction)) / -log(u) - 1",
-                    .low_level = true},
+        (ModelSpec){
+            "fraction = i32(sample_number()) + 1\n"
+            "u = f64(fraction | 1) * 0x1p-64\n"
+            "output radius = f64(sqrt(radius_squared(i32(0), fraction))) / sqrt(-2 * log(u)) - 1\n"
+            "output exponential = mixed_exponential(i64(fraction)) / -log(u) - 1",
+            .low_level = true},
         100000);
     assert_within(tails[0], 2e-7);
     assert_within(tails[1], allowed_bias / 4);
@@ -126,6 +142,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(normals_have_no_bias_that_shows),
         cmocka_unit_test(exponentials_and_uniforms_are_each_close_to_exact),
+        cmocka_unit_test(normals_by_inversion_have_no_bias_that_shows),
         cmocka_unit_test(tails_reach_a_probability_of_1e_19),
         cmocka_unit_test(extreme_words_give_draws_inside_their_ranges),
         cmocka_unit_test(draws_that_share_a_word_are_unrelated),

@@ -1,5 +1,7 @@
 /* The prelude's generators against their published answers, and how a sample takes its words. */
+#include <Random123/philox.h>
 #include <Random123/threefry.h>
+#include <gsl/gsl_rng.h>
 #include <inttypes.h>
 
 #include "tests/model/samples.h"
@@ -59,7 +61,7 @@ TEST(xoshiro_gives_its_known_answers) {
                               15849039046786891736U,
                               10450023813501588000U};
     assert_words("s = opaque(i64([1, 2, 3, 4])); words = i64(zeros(10))\n"
-                 "for i in 1..10 { words[i] = xoshiro_word(s); s = xoshiro_step(s) }",
+                 "for i in 1..10 { words[i] = xoshiro_words(s, 0); s = xoshiro_step(s, 0) }",
                  words, G_N_ELEMENTS(words));
 }
 
@@ -71,11 +73,64 @@ TEST(the_side_generator_without_a_key_is_splitmix) {
                  words, G_N_ELEMENTS(words));
 }
 
+TEST(philox_matches_its_authors_library) {
+    philox4x32_ctr_t counter = {{0}};
+    philox4x32_key_t key = {{0}};
+    assert_int_equal(philox4x32(counter, key).v[0], 0x6627e8d5);
+    for (int i = 0; i < 20; i++) {
+        philox4x32_ctr_t halves = philox4x32(counter, key);
+        uint64_t words[2];
+        uint64_t inputs[4] = {0};
+        memcpy(words, halves.v, sizeof words);
+        memcpy(&inputs[0], key.v, sizeof key.v);
+        memcpy(&inputs[1], counter.v, sizeof counter.v);
+        g_autofree char *literal = literal_of(inputs);
+        g_autofree char *source =
+            g_strdup_printf("x = %s; words = philox_words([x[1], x[3]], x[2])", literal);
+        assert_words(source, words, 2);
+        key = (philox4x32_key_t){{counter.v[1], counter.v[2]}};
+        counter = halves;
+    }
+}
+
+/* The usual seeding leaves a state that is renewed once before its first use. */
+TEST(the_twister_matches_gsl_and_its_known_answer) {
+    gsl_rng *twister = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng_set(twister, 5489);
+    uint64_t words[5000];
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        words[i] = gsl_rng_get(twister) << 32;
+        words[i] |= gsl_rng_get(twister);
+    }
+    gsl_rng_free(twister);
+    assert_int_equal(words[4999] & UINT32_MAX, 4123659995);
+    assert_words("s = i32(zeros(624)); s[1] = opaque(i32(5489)); words = i64(zeros(5000))\n"
+                 "for i in 1..623 { s[i + 1] = 1812433253 * xor(s[i], s[i] >> 30) + i32(i) }\n"
+                 "for n in 0..5311 {\n"
+                 "    if n >= 312 { words[n - 311] = twister_words(s, n % 312) }\n"
+                 "    s = twister_step(s, n % 312)\n"
+                 "}",
+                 words, G_N_ELEMENTS(words));
+}
+
+TEST(each_generator_gives_unrelated_draws) {
+    for (Sampler sampler = SAMPLER_XOSHIRO; sampler <= SAMPLER_MT19937; sampler++) {
+        ModelSpec spec = {
+            "u ~ uniform(-1, 1); s = 0; for i in 1..101 { v ~ uniform(-1, 1); s += v }\n"
+            "w ~ uniform(-1, 1); output y = [u, u * w, u * s, w * v, s^2 - 101 / 3]",
+            .arithmetic = ARITHMETIC_F64, .sampler = sampler};
+        g_autofree Estimate *means = estimates_of(spec, 500000);
+        for (int i = 0; i < 5; i++) {
+            assert_near(means[i].mean, 0, 4 * means[i].standard_error);
+        }
+    }
+}
+
 /* A stream's first two words are its spare ones. */
 TEST(a_stream_starts_from_threefry_of_its_number_under_the_seed) {
     g_autoptr(Model) model = must_compile((ModelSpec){
         "u = standard_uniform(); s = xoshiro_step(xoshiro_step(threefry(i64([5, 0, 0, 0]), "
-        "i64([77, 0, 0, 0]))))\noutput same = u == f64_uniform(xoshiro_word(s))",
+        "i64([77, 0, 0, 0])), 0), 0)\noutput same = u == f64_uniform(xoshiro_words(s, 0))",
         .arithmetic = ARITHMETIC_F64, .low_level = true});
     uint64_t length = model_stream_length(model);
     for (uint64_t stream = 4; stream <= 6; stream++) {
@@ -123,6 +178,9 @@ int main(void) {
         cmocka_unit_test(threefry_matches_its_authors_library),
         cmocka_unit_test(xoshiro_gives_its_known_answers),
         cmocka_unit_test(the_side_generator_without_a_key_is_splitmix),
+        cmocka_unit_test(philox_matches_its_authors_library),
+        cmocka_unit_test(the_twister_matches_gsl_and_its_known_answer),
+        cmocka_unit_test(each_generator_gives_unrelated_draws),
         cmocka_unit_test(a_stream_starts_from_threefry_of_its_number_under_the_seed),
         cmocka_unit_test(draws_of_varying_number_do_not_move_later_ones),
         cmocka_unit_test(late_mixed_samples_are_those_of_f64),

@@ -35,6 +35,7 @@ static const char *const intrinsics[OP_PROGRAM_COUNT] = {
     [OP_FMA] = "llvm.fma",
     [OP_ABS] = "llvm.fabs",
     [OP_FLOOR] = "llvm.floor",
+    [OP_REVERSE] = "llvm.bitreverse",
 };
 
 static LLVMValueRef like_operand(Emitter *e, const Part *part, uint64_t bits) {

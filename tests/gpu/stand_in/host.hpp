@@ -43,6 +43,16 @@ template <class T> static void atomicMax(T *at, T value) {
     }
 }
 
+template <class T> static T reversed_on_host(T word) {
+    T reversed = 0;
+    for (unsigned bit = 0; bit < 8 * sizeof word; bit++) {
+        reversed = reversed << 1 | (word >> bit & 1);
+    }
+    return reversed;
+}
+
+#define __brev reversed_on_host
+#define __brevll reversed_on_host
 #define __ldg(at) (*(at))
 #define __float_as_int(a) __builtin_bit_cast(int, a)
 #define __int_as_float(a) __builtin_bit_cast(float, a)
