@@ -80,6 +80,7 @@ static void take_refusal(Entry *entry, const char *reason) {
         entry_end(entry, JOB_FAILED, stuck);
     } else {
         g_message("job %" PRId64 " goes on without a device: %s", entry->summary.id, reason);
+        entry_announce(entry, NEWS_STATE, NULL);
     }
 }
 

@@ -244,6 +244,7 @@ static void add_task(Entry *entry) {
     spec.paused = entry->summary.state == JOB_PAUSED;
     entry_update_summary(entry);
     entry->task = scheduler_add_task(scheduler, &spec);
+    entry_announce(entry, NEWS_STATE, NULL); /* it may now have a reason to wait */
 }
 
 /* What an unfinished job does when nobody asks anything of it. */

@@ -63,7 +63,7 @@ typedef struct {
     uint64_t sample_count;
     uint64_t budget;   /* of the whole job */
     bool brief;        /* expected to be short: it need not wait for a long lease to end */
-    bool tests_device; /* it will be checked, so the device is to compute it in earnest */
+    bool tests_device; /* a probe or a check, which the device is to compute in earnest */
 } Terms;
 
 /* Fields that its type does not use are zero. */

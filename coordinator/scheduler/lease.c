@@ -34,7 +34,7 @@ static Terms terms_of(const Lease *lease) {
         .sample_count = sample_count(lease),
         .budget = ledger_budget(task->spec.ledger),
         .brief = lease->expected <= BRIEF_SECONDS,
-        .tests_device = !lease->piece || lease->piece->audited,
+        .tests_device = !lease->piece,
     };
 }
 

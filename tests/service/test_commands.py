@@ -38,7 +38,8 @@ def test_a_tolerance_and_a_time_limit_stop_a_job_as_in_run(ulam):
     assert (met["stopped_by"], met["digest"]) == ("tolerance", here["digest"])
     more = 2 * met["samples"] + 1
     assert ulam.json("extend", 1, "--samples", more, "--wait")["samples"] == more
-    timed = ulam.json("submit", "-", "--wait", status=3, job={**job, "tolerance": {"relative": 1e-9}, "seconds": 0.2})
+    hopeless = {**job, "tolerance": {"relative": 1e-9}, "seconds": 0.2}
+    timed = ulam.json("submit", "-", "--wait", status=3, job=hopeless)
     assert timed["digest"] == ulam.result(JOB, "--samples", timed["samples"])["digest"]
     assert [each["budget"] for each in ulam.json("jobs")] == [more, None]
 
@@ -69,7 +70,8 @@ def test_a_key_makes_submitting_twice_harmless(ulam):
 
 def test_faults_in_a_job_read_as_they_do_in_run(ulam):
     for model in "output y = nrmal(1)", "z ~ normal(0, 1); output y = log(z)":
-        here, there = ulam("run", "-", job={"model": model}), ulam("submit", "-", "--wait", job={"model": model})
+        here = ulam("run", "-", job={"model": model})
+        there = ulam("submit", "-", "--wait", job={"model": model})
         assert here.returncode == there.returncode != 0
         assert here.stderr == there.stderr
 

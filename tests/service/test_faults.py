@@ -4,6 +4,8 @@ The interpreter works on the job while things go wrong, so that it cannot finish
 import json
 import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
@@ -44,7 +46,8 @@ def test_workers_are_killed_and_stopped(cluster, digest):
     assert cluster.result(job)["digest"] == digest
 
 
-def test_the_coordinator_is_killed_and_stopped(cluster, digest):
+@pytest.mark.parametrize("stopped_seconds", [0.5, pytest.param(20, marks=pytest.mark.long)])
+def test_the_coordinator_is_killed_and_stopped(cluster, digest, stopped_seconds):
     server = cluster.serve("--no-worker")
     cluster.worker("steady", *SLOWLY)
     job = cluster.submit(JOB)
@@ -63,9 +66,11 @@ def test_the_coordinator_is_killed_and_stopped(cluster, digest):
     assert (cluster.look(job)["state"], cluster.look(job)["samples"]) == ("paused", saved)
 
     cluster.ask("resume", job)
-    wait_for_work(cluster, job, "steady", saved)
+    counted = wait_for_work(cluster, job, "steady", saved)
     server.send_signal(signal.SIGSTOP)
+    time.sleep(stopped_seconds)
     server.send_signal(signal.SIGCONT)
+    wait_for_work(cluster, job, "steady", wait_for_work(cluster, job, "steady", counted))
     server.kill()
     server.wait()
     cluster.serve()
@@ -104,7 +109,7 @@ def test_the_disk_fills_up(cluster, namespace, digest):
     disk = cluster.folder / "disk"
     disk.mkdir()
     room.run(f"mount -t tmpfs -o size=2m none '{disk}'")
-    cluster.state = type(disk)(f"/proc/{room.pid}/root{disk}")
+    cluster.state = Path(f"/proc/{room.pid}/root{disk}")
     command = [*room.enter, cluster.binary, "serve", "--state", disk, "--port", 0, "--worker-port", 0]
     server = cluster.start("serve", *command, "--no-worker")
     wait_for((cluster.state / "url").exists)
