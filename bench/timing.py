@@ -1,0 +1,23 @@
+"""Times whole processes."""
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+ULAM = ROOT / "build/bin/ulam"
+
+
+def measure(*command: object) -> tuple[Any, float, float]:
+    """The JSON that a command prints, its seconds, and its peak resident megabytes."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{command[0]} failed")
+    return json.loads(printed), time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
