@@ -247,7 +247,8 @@ void end_region(Builder *builder) {
 }
 
 static bool is_worth_flattening(const Region *region) {
-    unsigned cost = 0;
+    const Node *condition = region->control->operands[0].node;
+    unsigned cost = condition && condition->rare ? MOST_FLATTENED_COST : 0;
     for (uint32_t i = 0; i < region->nodes.count; i++) {
         Op op = region->nodes.items[i]->op;
         if (!is_pure(op) && op != OP_LOAD && op != OP_CHECK) {

@@ -49,6 +49,13 @@ static Scalar apply_within(Elaborator *e, const Scalar *operands, int variant G_
     return narrowed(e->builder, operands[0], promised);
 }
 
+static Scalar apply_rarely(Elaborator *e G_GNUC_UNUSED, const Scalar *operands, int variant G_GNUC_UNUSED) {
+    if (operands[0].node) {
+        operands[0].node->rare = true;
+    }
+    return operands[0];
+}
+
 static Scalar apply_opaque(Elaborator *e, const Scalar *operands, int variant G_GNUC_UNUSED) {
     Storage *local = new_local(e->builder, operands[0].type, 1);
     carry_local(local);
@@ -211,6 +218,7 @@ static const Intrinsic intrinsics[] = {
     {"bits", FOR_PRELUDE, 1, 1, true, .apply = apply_bitcast},
     {"from_bits", FOR_PRELUDE, 1, 1, false, .apply = apply_bitcast},
     {"within", FOR_PRELUDE, 3, 3, .apply = apply_within},
+    {"rarely", FOR_PRELUDE, 1, 1, .apply = apply_rarely},
     {"opaque", FOR_PRELUDE, 1, 1, .apply = apply_opaque},
     {"horner", FOR_PRELUDE, 2, 2, .call = horner},
     {"require", FOR_PRELUDE, 2, 2, .call = require_all},
