@@ -1,5 +1,7 @@
 #include "model/law.h"
 
+#include "model/points.h"
+
 bool draws_path(Law law) {
     return g_str_equal(law.distribution->name, "brownian");
 }
@@ -70,6 +72,11 @@ static bool has_constant_rows(Law law) {
     return has_array && !law.distribution->takes_vector;
 }
 
+/* A draw by inversion is long, and short code gets more lanes and compiles sooner. */
+static bool is_better_in_a_loop(const Elaborator *e, Law law, uint32_t count) {
+    return e->form && is_stratified(e->form->sampler) && count > 2 && !has_constant_rows(law);
+}
+
 Value draw_shaped(Elaborator *e, Law law, const Shape *wanted, Value scores) {
     Shape shape = shape_drawn(e, law, wanted);
     if (draws_path(law)) {
@@ -79,6 +86,7 @@ Value draw_shaped(Elaborator *e, Law law, const Shape *wanted, Value scores) {
         return scalar_value(draw_at(e, law, scores, index_at(0)));
     }
     Each each = each_of(e->builder, size_of(shape));
+    each.unrolled &= !is_better_in_a_loop(e, law, each.count);
     each.unrolled |= has_value(scores) && has_constant_rows(law);
     Tensor *drawn = tensor_new(e->context, shape, each.unrolled);
     while (each_next(&each)) {

@@ -36,6 +36,11 @@ const Isa isas[] = {
     {0},
 };
 
+const char *isa_extras(const Isa *isa) {
+    /* It reverses the bits of each byte in one instruction. */
+    return isa->vector_bytes >= 32 && X86_HAS("gfni") ? "+gfni" : "";
+}
+
 const Isa *isa_choose(const char *name, GError **error) {
     g_autoptr(GString) present = g_string_new(NULL);
     for (const Isa *isa = isas; isa->name; isa++) {

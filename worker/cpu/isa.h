@@ -17,3 +17,6 @@ extern const Isa isas[];
 
 /* The one of that name, or for NULL the widest, if this processor has it. */
 const Isa *isa_choose(const char *name, GError **error);
+
+/* What this processor has beyond that level, as LLVM's features. */
+const char *isa_extras(const Isa *isa);

@@ -44,7 +44,7 @@ static LLVMTargetMachineRef new_machine(const Isa *isa, LLVMCodeGenOptLevel leve
         fail_with(message, error);
         return NULL;
     }
-    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, "", level, LLVMRelocPIC,
+    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, isa_extras(isa), level, LLVMRelocPIC,
                                    LLVMCodeModelSmall);
 }
 
