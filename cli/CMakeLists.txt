@@ -28,6 +28,7 @@ add_executable(ulam
     node.c
     plot.c
     replay.c
+    restart.c
     report.c
     report_plots.c
     run.c

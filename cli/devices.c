@@ -53,15 +53,25 @@ static bool test_device(Device *device, const char *name, const SelfTest *test, 
 }
 
 /* A device that is absent is listed with the reason, and is no failure. */
+static bool test_if_present(const char *name, unsigned threads, const SelfTest *test,
+                            json_t *rows) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Device) device = device_open(name, threads, &error);
+    if (!device) {
+        add_row(rows, name, "absent", error->message);
+    }
+    return !device || test_device(device, name, test, rows);
+}
+
 static bool test_every_device(unsigned threads, const SelfTest *test, json_t *rows) {
     bool all_passed = true;
+    g_auto(GStrv) accelerators = device_discover();
+    for (char **name = accelerators; *name; name++) {
+        all_passed &= test_if_present(*name, threads, test, rows);
+    }
     for (const DeviceType *const *type = device_types; *type; type++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Device) device = device_open((*type)->kind, threads, &error);
-        if (device) {
-            all_passed &= test_device(device, (*type)->kind, test, rows);
-        } else {
-            add_row(rows, (*type)->kind, "absent", error->message);
+        if (!(*type)->count || (*type)->count() == 0) {
+            all_passed &= test_if_present((*type)->kind, threads, test, rows);
         }
     }
     return all_passed;

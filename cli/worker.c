@@ -6,6 +6,7 @@
 
 #include "cli/log.h"
 #include "cli/options.h"
+#include "cli/restart.h"
 #include "worker/crew.h"
 
 typedef struct {
@@ -97,7 +98,7 @@ static bool work(const CrewSpec *spec, const char *device, unsigned threads, GEr
     bool welcome = crew_wait(crew, error);
     pthread_cancel(listener);
     pthread_join(listener, NULL);
-    return welcome;
+    return welcome && (!crew_wants_restart(crew) || restart_process(error));
 }
 
 static ExitStatus run(CommandLine *line) {
@@ -125,6 +126,10 @@ static ExitStatus run(CommandLine *line) {
         return command_fail(error);
     }
     spec.name = options.name;
+    /* A pipe could not be read a second time. */
+    const char *source = options.join ?: g_getenv("ULAM_JOIN");
+    spec.may_restart = restarts_are_left() &&
+                       (strstr(source, "://") || g_file_test(source, G_FILE_TEST_IS_REGULAR));
     log_events();
     signal(SIGPIPE, SIG_IGN);
     return work(&spec, options.compute.device, threads, &error) ? STATUS_DONE : command_fail(error);

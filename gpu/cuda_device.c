@@ -1,5 +1,6 @@
 /* Any error of the driver ends the session with the card. The run is then tried once more in a new
-   session, which has the whole of the card's memory again; kernels keep their images for that. */
+   session, which has the whole of the card's memory again; kernels keep their images for that.
+   After some faults the driver gives this process no new session, and the device is lost. */
 #include "gpu/cuda_device.h"
 
 #include "gpu/compile.h"
@@ -71,6 +72,11 @@ static bool make_ready(Cuda *cuda, CudaKernel *kernel, GError **error) {
     return install(&cuda->card, kernel->program, kernel->image, &kernel->installed, error);
 }
 
+static void end_session(Cuda *cuda) {
+    card_leave(&cuda->card);
+    cuda->session++;
+}
+
 /* A try that fails has not touched the tally. */
 static bool try_run(Cuda *cuda, CudaKernel *kernel, Work work, Tally *tally,
                     const atomic_bool *cancel, GError **error) {
@@ -81,8 +87,7 @@ static bool try_run(Cuda *cuda, CudaKernel *kernel, Work work, Tally *tally,
         return true;
     }
     if (cause->code != ERROR_CANCELLED) {
-        card_leave(&cuda->card);
-        cuda->session++;
+        end_session(cuda);
     }
     g_propagate_error(error, cause);
     return false;
@@ -92,8 +97,17 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
                 GError **error) {
     Cuda *cuda = (Cuda *)device;
     CudaKernel *kernel = (CudaKernel *)loaded;
-    return try_run(cuda, kernel, work, tally, cancel, NULL) ||
-           try_run(cuda, kernel, work, tally, cancel, error);
+    if (try_run(cuda, kernel, work, tally, cancel, NULL)) {
+        return true;
+    }
+    if (card_enter(&cuda->card, error)) {
+        return try_run(cuda, kernel, work, tally, cancel, error);
+    }
+    end_session(cuda);
+    if (device->when_lost) {
+        device->when_lost(device->owner);
+    }
+    return false;
 }
 
 static void unload(Device *device, Kernel *loaded) {

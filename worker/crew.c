@@ -6,6 +6,8 @@ struct Crew {
     CrewSpec spec;
     GMutex lock;
     Call call;
+    atomic_bool lost_a_device;
+    atomic_bool told_to_leave;
     GPtrArray *workers; /* those at work */
     GQueue threads;     /* not yet joined */
     GError *error;      /* the first */
@@ -34,7 +36,15 @@ static void call_all(Crew *crew, Call call) {
     g_mutex_unlock(&crew->lock);
 }
 
+static void drain_for_restart(void *data) {
+    Crew *crew = data;
+    crew->lost_a_device = true;
+    call_all(crew, CALL_DRAIN);
+}
+
 static void work_with(Crew *crew, Device *device) {
+    device->when_lost = crew->spec.may_restart ? drain_for_restart : NULL;
+    device->owner = crew;
     g_autoptr(Link) link = crew->spec.link_new(crew->spec.context);
     g_autoptr(Worker) worker = worker_new(&(WorkerSpec){
         .device = device,
@@ -105,10 +115,12 @@ Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GEr
 }
 
 void crew_drain(Crew *crew) {
+    crew->told_to_leave = true;
     call_all(crew, CALL_DRAIN);
 }
 
 void crew_stop(Crew *crew) {
+    crew->told_to_leave = true;
     call_all(crew, CALL_STOP);
 }
 
@@ -128,6 +140,10 @@ bool crew_wait(Crew *crew, GError **error) {
         return false;
     }
     return true;
+}
+
+bool crew_wants_restart(const Crew *crew) {
+    return crew->lost_a_device && !crew->told_to_leave;
 }
 
 void crew_free(Crew *crew) {

@@ -12,6 +12,7 @@ typedef struct {
     const void *context;
     const char *name; /* NULL for this machine's */
     double idle_exit;
+    bool may_restart; /* then losing a device drains the crew */
 } CrewSpec;
 
 /* Sets the named device to work, or with NULL the CPU at once and each accelerator as it is found.
@@ -24,6 +25,9 @@ void crew_stop(Crew *crew);
 
 /* Waits until every worker has left. Fails if one was turned away. */
 bool crew_wait(Crew *crew, GError **error);
+
+/* Whether they left only because a device was lost, which a new process would get back. */
+bool crew_wants_restart(const Crew *crew);
 
 /* Stops them all, and waits. */
 void crew_free(Crew *crew);

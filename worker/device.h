@@ -53,6 +53,10 @@ struct Device {
     const DeviceType *type;
     char *description;
     uint32_t granule; /* how many streams it takes to keep the whole device busy */
+
+    /* Its owner may set these. A run calls it if only a new process could use the device again. */
+    void (*when_lost)(void *owner);
+    void *owner;
 };
 
 /* Every kind in this build, the fastest first. Ends with NULL. */

@@ -1,6 +1,5 @@
 #include <dlfcn.h>
 #include <glib/gstdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/api.h"
@@ -41,20 +40,21 @@ typedef struct {
 
 StandIn stand_in = HEALTHY_STAND_IN;
 static struct CUctx_st contexts[MOST_CARDS];
+static atomic_bool is_poisoned;
 static _Thread_local CardContext current;
 
-__attribute__((constructor)) static void read_environment(void) {
-    const char *good_launches = g_getenv("STAND_IN_GOOD_LAUNCHES");
-    if (good_launches) {
-        stand_in.faulty = "cuLaunchKernel";
-        stand_in.error = STAND_IN_LAUNCH_FAILED;
-        stand_in.successes = (int)g_ascii_strtoll(good_launches, NULL, 10);
-        stand_in.failures = INT_MAX;
+static void look_for_lasting_fault(void) {
+    const char *marker = g_getenv("STAND_IN_FAULT");
+    if (marker && g_unlink(marker) == 0) {
+        is_poisoned = true;
     }
 }
 
 static unsigned injected_fault(const char *function) {
     static GMutex lock;
+    if (is_poisoned) {
+        return STAND_IN_LAUNCH_FAILED;
+    }
     g_mutex_lock(&lock);
     bool fails = g_strcmp0(stand_in.faulty, function) == 0 && stand_in.successes-- <= 0 &&
                  stand_in.failures-- > 0;
@@ -63,8 +63,9 @@ static unsigned injected_fault(const char *function) {
 }
 
 #define MAY_FAIL()                                                                                 \
-    if (injected_fault(__func__)) {                                                                \
-        return stand_in.error;                                                                     \
+    unsigned fault = injected_fault(__func__);                                                     \
+    if (fault) {                                                                                   \
+        return fault;                                                                              \
     }
 
 #define IN_CONTEXT()                                                                               \
@@ -299,6 +300,7 @@ unsigned cuEventQuery(CardEvent event) {
 unsigned cuLaunchKernel(CardFunction function, unsigned blocks, unsigned grid_y, unsigned grid_z,
                         unsigned threads, unsigned block_y, unsigned block_z, unsigned shared,
                         CardQueue queue, void **arguments, void **extra) {
+    look_for_lasting_fault();
     IN_CONTEXT()
     if (blocks == 0 || threads == 0 || grid_y * grid_z * block_y * block_z != 1 || shared ||
         extra) {

@@ -34,6 +34,7 @@ typedef struct {
 
 #define HEALTHY_STAND_IN {.cards = 2, .version = 13000, .architecture = 90}
 
-/* In a process of its own, STAND_IN_GOOD_LAUNCHES=N makes every launch after the first N fail. */
+/* Besides, a launch that finds the file named by STAND_IN_FAULT removes it, and faults as a real
+   card does: nothing works again in that process. */
 extern StandIn stand_in;
 extern atomic_int stand_in_compilations;
