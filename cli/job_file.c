@@ -39,7 +39,8 @@ static const char *shown_path(const char *path) {
 
 /* Stops just past the limit, so that an endless file is refused like a large one. */
 static bool read_file(const char *path, GString *text, GError **error) {
-    FILE *file = is_standard_input(path) ? stdin : fopen(path, "rbe");
+    bool is_piped = is_standard_input(path);
+    FILE *file = is_piped ? stdin : fopen(path, "rbe");
     if (!file) {
         return error_set(error, ERROR_BAD_INPUT, "%s", g_strerror(errno));
     }
@@ -49,7 +50,7 @@ static bool read_file(const char *path, GString *text, GError **error) {
         g_string_append_len(text, block, (gssize)size);
     }
     bool read = !ferror(file) || error_set(error, ERROR_BAD_INPUT, "%s", g_strerror(errno));
-    if (file != stdin) {
+    if (!is_piped) {
         fclose(file);
     }
     return read;

@@ -100,6 +100,10 @@ static void widen_banks(Joiner *joiner, const Program *program) {
     }
 }
 
+static unsigned operand_count(const Instruction *step) {
+    return MIN(op_info[step->op].operands, 3);
+}
+
 /* No table holds truth values, so those stay part of the shape. */
 static bool is_number_constant(const Instruction *step) {
     return step->op == OP_CONSTANT && step->type != TYPE_BOOL;
@@ -120,7 +124,7 @@ static GBytes *shape_of(const Program *program, GArray *uses) {
         put_number(shape, step->op);
         put_number(shape, step->type);
         put_number(shape, step->immediate);
-        for (unsigned i = 0; i < op_info[step->op].operands; i++) {
+        for (unsigned i = 0; i < operand_count(step); i++) {
             const Instruction *operand = &program->code[operand_of(step, i)];
             put_number(shape, ranks[operand_of(step, i)]);
             put_number(shape, operand->type);
@@ -215,7 +219,7 @@ static void emit_values(Joiner *joiner, Copy *copy) {
         if (is_number_constant(step)) {
             copy->positions[at] = emit(joiner, *step);
         }
-        for (unsigned i = 0; i < op_info[step->op].operands; i++) {
+        for (unsigned i = 0; i < operand_count(step); i++) {
             if (is_number_constant(&program->code[operand_of(step, i)])) {
                 uint32_t position = emit_value(joiner, copy, operand_of(step, i), loads);
                 g_array_append_val(copy->values, position);
@@ -233,7 +237,7 @@ static void emit_body(Joiner *joiner, Copy *copy) {
             continue;
         }
         uint32_t *operands[] = {&step.a, &step.b, &step.c};
-        for (unsigned i = 0; i < op_info[step.op].operands; i++) {
+        for (unsigned i = 0; i < operand_count(&step); i++) {
             *operands[i] = is_number_constant(&program->code[*operands[i]])
                                ? g_array_index(copy->values, uint32_t, use++)
                                : copy->positions[*operands[i]];

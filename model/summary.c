@@ -104,7 +104,7 @@ static void add_outputs(Lowering *l, Summary *summary) {
             add_element(l, summary, run, element);
         }
     }
-    if (summary->deviations) {
+    if (summary->locals[BANK_PRODUCTS]) {
         add_products(builder, summary);
     }
 }

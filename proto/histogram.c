@@ -66,7 +66,8 @@ json_t *histogram_automatic(const Distribution *distribution, const Output *outp
         double below = round(distribution_count_below(distribution, edges[count]));
         counts[count] = CLAMP((uint64_t)below, so_far, estimate->count) - so_far;
         so_far += counts[count];
-    } while (edges[count++] <= bulk.high && count < G_N_ELEMENTS(edges));
+        count++;
+    } while (edges[count - 1] <= bulk.high && count < G_N_ELEMENTS(edges));
     counts[count] = estimate->count - so_far;
     return histogram_json(edges, counts, count, false);
 }

@@ -21,7 +21,8 @@ def assert_near(output, truth):
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
 def test_one_digest_on_any_device(ulam, example, every_way):
-    first, *others = [ulam.result(example, "--samples", 70001, "--seed", 2**64 - 1, *way) for way in every_way]
+    options = ["--samples", 70001, "--seed", 2**64 - 1]
+    first, *others = [ulam.result(example, *options, *way) for way in every_way]
     for other in others:
         assert (other["digest"], other["outputs"]) == (first["digest"], first["outputs"])
 
@@ -39,7 +40,8 @@ def test_an_asian_option_with_one_fixing_is_european(ulam):
 
 def test_an_asian_option_with_no_strike_is_the_average_forward(ulam):
     forwards = [100 * math.exp(0.05 * i / 64) for i in range(1, 65)]
-    assert_near(outputs_of(ulam, "asian-option", "--set", "strike=0")["price"], math.exp(-0.05) * sum(forwards) / 64)
+    price = outputs_of(ulam, "asian-option", "--set", "strike=0")["price"]
+    assert_near(price, math.exp(-0.05) * sum(forwards) / 64)
 
 
 def test_tie_rod(ulam):

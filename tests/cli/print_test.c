@@ -13,7 +13,7 @@ static char *printed(const char *text, Format format) {
     assert_non_null(result);
     int original = dup(STDOUT_FILENO);
     int capture = memfd_create("stdout", 0);
-    assert_true(original >= 0 && capture >= 0);
+    g_assert(original >= 0 && capture >= 0);
     fflush(stdout);
     dup2(capture, STDOUT_FILENO);
     print_result(result, format);

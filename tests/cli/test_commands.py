@@ -68,7 +68,8 @@ def test_a_reference_must_name_an_output(ulam):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_people_save_them_give_one_digest(ulam, encoding):
-    texts = {"my job.json": json.dumps(JOB, indent="\t", ensure_ascii=False), "modèle.ULAM": "\n".join(JOB["model"])}
+    texts = {"my job.json": json.dumps(JOB, indent="\t", ensure_ascii=False),
+             "modèle.ULAM": "\n".join(JOB["model"])}
     for name, text in texts.items():
         (ulam.folder / name).write_bytes((text + "\n").replace("\n", "\r\n").encode(encoding))
     digest = ulam.result(JOB)["digest"]
@@ -77,7 +78,8 @@ def test_files_as_people_save_them_give_one_digest(ulam, encoding):
 
 
 def test_options_override_the_file(ulam):
-    overridden = ulam.result(JOB, "--samples", "2e3", "--seed", "7", "--sampler", "Xoshiro", "--set", "scale = .5")
+    overridden = ulam.result(JOB, "--samples", "2e3", "--seed", "7", "--sampler", "Xoshiro",
+                             "--set", "scale = .5")
     written = ulam.result({**JOB, "samples": "2000", "seed": 7, "params": {"scale": 0.5}})
     assert (overridden["samples"], overridden["seed"], overridden["digest"]) == (2000, 7, written["digest"])
     assert overridden["digest"] != ulam.result(JOB)["digest"]
@@ -119,8 +121,8 @@ def test_a_job_cannot_drive_the_terminal(ulam, keys):
 @pytest.mark.parametrize("words", [["--version"], ["run", "--help"], ["run", "-"], ["run", "-", "--json"]])
 def test_lost_output_is_a_failure(ulam, words):
     with open("/dev/full", "w") as full:
-        process = subprocess.run(ulam.command(*words), input=json.dumps(JOB), stdout=full, stderr=subprocess.PIPE,
-                                 text=True)
+        process = subprocess.run(ulam.command(*words), input=json.dumps(JOB), stdout=full,
+                                 stderr=subprocess.PIPE, text=True)
     assert process.returncode == 1 and "cannot write to standard output" in process.stderr
 
 
@@ -128,8 +130,10 @@ def test_check_lists_the_inputs_with_their_mean_and_sd(ulam):
     job = {"sweep": {"k": [3, 4]}, "model": [
         "R ~ lognormal(mean=3e6, sd=3e5)", "u[2] ~ uniform(0, k)", "many[1000] ~ normal(1e12, 2)",
         "hit ~ bernoulli(0.25)", "output y = R * u[1]"]}
-    rows = {row["name"]: (row["mean"], row["sd"]) for row in ulam.json("check", "-", job=job) if row["kind"] == "input"}
-    truths = {"R": (3e6, 3e5), "u[1]": (1.5, 0.866), "u[2]": (1.5, 0.866), "many[1]": (1e12, 2), "hit": (0.25, 0.433)}
+    rows = {row["name"]: (row["mean"], row["sd"]) for row in ulam.json("check", "-", job=job)
+            if row["kind"] == "input"}
+    truths = {"R": (3e6, 3e5), "u[1]": (1.5, 0.866), "u[2]": (1.5, 0.866), "many[1]": (1e12, 2),
+              "hit": (0.25, 0.433)}
     assert list(rows) == list(truths)
     for name, (mean, sd) in truths.items():
         assert rows[name] == pytest.approx((mean, sd), rel=0, abs=0.05 * sd)
@@ -140,7 +144,8 @@ def test_check_lists_the_outputs(ulam):
     job = {"model": ["z ~ normal(0, 1)", "output a = z", "output b = z > 0", "output c = 1"], "samples": 4e18}
     assert [(row["name"], row["kind"]) for row in ulam.json("check", "-", job=job)] == [
         ("z", "input"), ("a", "output"), ("b", "yes/no output"), ("c", "constant output")]
-    assert ulam.json("check", "-", job={"model": "output c = 1"}) == [{"name": "c", "kind": "constant output"}]
+    assert ulam.json("check", "-", job={"model": "output c = 1"}) == [
+        {"name": "c", "kind": "constant output"}]
 
 
 def test_replay_shows_every_variable(ulam):

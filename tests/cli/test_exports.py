@@ -11,7 +11,8 @@ PLANE = ["x ~ uniform(-1, 3)", "y ~ uniform(10, 12)"]
 
 
 def picture(ulam, lines, **image):
-    job = {"model": PLANE + lines, "image": {"value": "v", "x": "x", "y": "y", "width": 4, "height": 2, **image}}
+    job = {"model": PLANE + lines,
+           "image": {"value": "v", "x": "x", "y": "y", "width": 4, "height": 2, **image}}
     result = ulam.result(job, "--png", "out.png")
     with Image.open(ulam.folder / "out.png") as file:
         return result, file.convert("LA")
@@ -26,7 +27,8 @@ def picture(ulam, lines, **image):
 def test_pixels_are_means_with_x_across_and_y_up(ulam, lines, value):
     result, image = picture(ulam, lines, value=value)
     lightness = [image.getpixel((column, row))[0] for row in (1, 0) for column in range(4)]
-    assert image.size == (4, 2) and all(later > earlier + 10 for earlier, later in zip(lightness, lightness[1:]))
+    assert image.size == (4, 2)
+    assert all(later > earlier + 10 for earlier, later in zip(lightness, lightness[1:]))
     assert (result["image"]["x_range"], result["image"]["y_range"]) == ([-1, 3], [10, 12])
 
 
@@ -36,7 +38,8 @@ def test_a_pixel_with_no_sample_is_transparent(ulam):
 
 
 def test_an_image_has_one_digest_on_any_device(ulam, every_way):
-    job = {"model": PLANE + ["output v = sin(x * y)"], "image": {"value": "v", "x": "x", "y": "y"}, "samples": 50001}
+    job = {"model": PLANE + ["output v = sin(x * y)"], "image": {"value": "v", "x": "x", "y": "y"},
+           "samples": 50001}
     assert len({ulam.result(job, *way)["digest"] for way in every_way}) == 1
 
 
@@ -71,11 +74,14 @@ def test_a_report_stands_alone_and_repeats_the_run(ulam):
            "image": {"value": "v", "x": "x", "y": "y", "width": 20, "height": 20}}
     result = ulam.result(job, "--report", "out.html", "--png", "out.png")
     page = Page(ulam.folder / "out.html")
-    assert {job["name"], "\n".join(job["model"]), "k = 0.1", result["digest"], str(result["seed"])} <= set(page.texts)
+    for text in (job["name"], "\n".join(job["model"]), "k = 0.1", result["digest"], str(result["seed"])):
+        assert text in page.texts
     assert (page.count("script"), page.count("svg"), page.count("table")) == (0, 2, 3)
-    assert [value for _, attributes in page.tags for key, value in attributes.items() if key in ("src", "href")] == [
+    links = [attributes[key] for _, attributes in page.tags for key in ("src", "href") if key in attributes]
+    assert links == [
         "data:image/png;base64," + base64.b64encode((ulam.folder / "out.png").read_bytes()).decode()]
-    assert ulam.result(json.loads(next(text for text in page.texts if text.startswith("{"))))["digest"] == result["digest"]
+    [recipe] = [json.loads(text) for text in page.texts if text.startswith("{")]
+    assert ulam.result(recipe)["digest"] == result["digest"]
 
 
 @pytest.mark.parametrize("keys", [{}, {"samples": 1}, {"sweep": {"k": [1, 2], "m": [[1], [2, 3]]}}])
@@ -86,9 +92,11 @@ def test_plots_of_odd_outputs_are_well_formed(ulam, keys):
     result = ulam.result(job, "--report", "out.html")
     page = Page(ulam.folder / "out.html")
     assert page.count("svg") >= 9 and set(result["warnings"]) <= set(page.texts)
-    assert all(re.fullmatch(r"[MLVHz\d. ]+", attributes["d"]) for tag, attributes in page.tags if tag == "path")
+    paths = [attributes["d"] for tag, attributes in page.tags if tag == "path"]
+    assert paths and all(re.fullmatch(r"[MLVHz\d. ]+", path) for path in paths)
 
 
 def test_a_file_that_cannot_be_written_fails_after_the_result_is_printed(ulam):
     process = ulam("run", "-", "--report", "/dev/full", job={"model": [*PLANE, "output v = x"]})
-    assert process.returncode == 1 and "digest" in process.stdout and "cannot write /dev/full" in process.stderr
+    assert process.returncode == 1 and "digest" in process.stdout
+    assert "cannot write /dev/full" in process.stderr

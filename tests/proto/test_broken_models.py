@@ -26,16 +26,19 @@ def test_the_first_invalid_sample_fails_the_job(ulam, expression):
     assert float(re.search(r"\n  z = (\S+)", error)[1]) == replays[first]["inputs"]["z"]
 
 
-def test_a_rare_invalid_sample_is_the_same_one_on_any_device(ulam):
+def test_a_rare_invalid_sample_is_the_same_one_on_any_device(ulam, every_way):
     job = model("output y = log(z + 4.5)", samples=1e7)
-    errors = {failure(ulam, job, *words) for words in (["--threads", 1], ["--threads", 2], ["--device", "interpreter"])}
+    errors = {failure(ulam, job, *words) for words in every_way}
     assert len(errors) == 1
     first = int(re.match(r"sample (\d+)", errors.pop())[1])
     assert ulam.result(job, "--samples", first)["state"] == "done"
     assert failure(ulam, job, "--samples", first + 1).startswith(f"sample {first} ")
 
 
-@pytest.mark.parametrize("expression, mean", [("log(z)", -0.6351814227), ("sqrt(z) > 1", math.erfc(0.5**0.5))])
+@pytest.mark.parametrize("expression, mean", [
+    ("log(z)", -0.6351814227),
+    ("sqrt(z) > 1", math.erfc(0.5**0.5)),
+])
 def test_skipped_samples_are_counted_and_left_out(ulam, expression, mean):
     result = ulam.result(model(f"output y = {expression}", on_invalid="skip"))
     assert result["samples"] == 1e6 and abs(result["invalid"] - 5e5) < 2500

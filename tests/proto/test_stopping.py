@@ -16,7 +16,8 @@ def half_width(interval):
 
 
 def without_stops(job, samples):
-    return {**{key: value for key, value in job.items() if key not in ("tolerance", "seconds")}, "samples": samples}
+    kept = {key: value for key, value in job.items() if key not in ("tolerance", "seconds")}
+    return {**kept, "samples": samples}
 
 
 def test_a_tolerance_stops_at_one_count_however_it_is_run(ulam):
@@ -54,7 +55,8 @@ def test_outputs_and_of_narrow_what_is_judged(ulam):
         job = {"model": model, "quantiles": [0.999], "tolerance": {"absolute": 0.01, **narrowing}}
         return ulam.result(job)["samples"]
 
-    assert samples(of="mean") < samples(outputs="near") < samples(of=["quantiles"], outputs=["wide"]) == samples()
+    assert samples(of="mean") < samples(outputs="near") < samples()
+    assert samples(of=["quantiles"], outputs=["wide"]) == samples()
     assert samples(outputs=["near[2]"], of="mean") < samples(of="mean")
     assert 'did you mean "wide"?' in ulam.refusal(
         "run", "-", job={"model": model, "tolerance": {"absolute": 1, "outputs": "wid"}})
@@ -107,7 +109,8 @@ def test_the_first_stop_reached_ends_it(ulam):
 
 
 def test_a_cauchy_mean_is_in_doubt_but_its_quantiles_are_right(ulam):
-    job = job_of("tan(pi * (u - 0.5))", quantiles=[0.25, 0.975], tolerance={"relative": 5e-3, "of": "quantiles"})
+    job = job_of("tan(pi * (u - 0.5))", quantiles=[0.25, 0.975],
+                 tolerance={"relative": 5e-3, "of": "quantiles"})
     result = ulam.result(job)
     assert result["stopped_by"] == "tolerance" and "cannot be trusted" in result["warnings"][0]
     assert result["outputs"]["y"]["quantiles"] == pytest.approx(

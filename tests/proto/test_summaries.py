@@ -16,8 +16,8 @@ def output_of(ulam, expression, **keys):
     return ulam.result({"model": [*DRAWS, f"output y = {expression}"], **keys})["outputs"]["y"]
 
 
-def replayed(ulam, job, *words):
-    return [ulam.json("replay", "-", "--sample", i, *words, job=job)["outputs"] for i in range(job["samples"])]
+def replayed(ulam, job):
+    return [ulam.json("replay", "-", "--sample", i, job=job)["outputs"] for i in range(job["samples"])]
 
 
 def assert_quantile(output, level, truth):
@@ -46,7 +46,8 @@ def test_quantiles_are_right_to_their_sampling_error(ulam, expression, quantile)
 
 
 def test_levels_are_keyed_as_written(ulam):
-    assert list(output_of(ulam, "u", quantiles=[0.025, "0.50", 1e-5])["quantiles"]) == ["0.025", "0.50", "1e-05"]
+    output = output_of(ulam, "u", quantiles=[0.025, "0.50", 1e-5])
+    assert list(output["quantiles"]) == ["0.025", "0.50", "1e-05"]
 
 
 @pytest.mark.parametrize("expression, quantiles, upper_tail_mean", [
@@ -81,7 +82,8 @@ def test_a_quantile_with_too_few_samples_beyond_it_has_no_interval(ulam):
     assert intervals["0.5"] and intervals["0.9999"] is None and "too few samples" in result["warnings"][0]
 
 
-@pytest.mark.parametrize("expression", ["z", "1e12 + z", "floor(6 * u)", "u < 0.5", "5", "1 / z", "1e300 * z"])
+@pytest.mark.parametrize("expression", [
+    "z", "1e12 + z", "floor(6 * u)", "u < 0.5", "5", "1 / z", "1e300 * z"])
 @pytest.mark.parametrize("samples", [1, 1e5])
 def test_a_histogram_holds_every_sample(ulam, expression, samples):
     histogram = output_of(ulam, expression, quantiles=[0.5], samples=samples)["histogram"]
@@ -117,19 +119,22 @@ def test_chosen_bins_and_covariances_are_those_of_the_samples(ulam):
         assert [histogram["below"], *histogram["counts"], histogram["above"]] == [
             places.count(place) for place in range(len(edges) + 1)]
     for one, row in result["covariance"].items():
-        assert row == pytest.approx({other: covariance(columns[one], columns[other]) for other in columns}, abs=1e-9)
+        expected = {other: covariance(columns[one], columns[other]) for other in columns}
+        assert row == pytest.approx(expected, abs=1e-9)
     assert result["correlation"]["hit"]["hit"] == 1 and result["correlation"]["hit"]["fixed"] is None
 
 
 def test_correlation_is_free_of_scale(ulam):
     model = [*DRAWS, "w ~ normal(0, 1)", "output a = 1e-200 * z", "output b = 1e200 * (w - z)"]
-    assert ulam.result({"model": model, "covariance": True})["correlation"]["b"]["a"] == pytest.approx(-0.7071, abs=3e-3)
+    correlation = ulam.result({"model": model, "covariance": True})["correlation"]
+    assert correlation["b"]["a"] == pytest.approx(-0.7071, abs=3e-3)
 
 
-EVERYTHING = {"samples": 30001, "quantiles": [0.1, 0.9], "coverage": 0.9, "covariance": True, "on_invalid": "skip",
-              "histogram": {"path": {"min": -1, "max": 1}}, "params": {"k": 0, "n": 2},
+EVERYTHING = {"samples": 30001, "quantiles": [0.1, 0.9], "coverage": 0.9, "covariance": True,
+              "on_invalid": "skip", "histogram": {"path": {"min": -1, "max": 1}}, "params": {"k": 0, "n": 2},
               "model": ["z[20] ~ normal(0, 1)", "t = zeros(3)", "for i in 1..n { t[2] += z[i] }",
-                        "output path = max(z, k)", "output steps = floor(t[2])", "output hit = log(z[1] + 2) > k"]}
+                        "output path = max(z, k)", "output steps = floor(t[2])",
+                        "output hit = log(z[1] + 2) > k"]}
 
 
 def test_every_summary_has_one_digest_on_any_device(ulam, every_way):
@@ -157,8 +162,10 @@ def test_a_long_sweep_has_common_random_numbers(ulam):
     unit = points[100]["outputs"]["y"]["mean"]
     assert len(points) == 1000
     for point in points:
-        assert point["outputs"]["y"]["mean"] == pytest.approx(point["params"]["k"] + point["params"]["s"] * unit)
-    assert "limit of 1000 points" in ulam.refusal("check", "-", job={**job, "sweep": {**job["sweep"], "t": [1, 2]}})
+        params = point["params"]
+        assert point["outputs"]["y"]["mean"] == pytest.approx(params["k"] + params["s"] * unit)
+    job["sweep"]["t"] = [1, 2]
+    assert "limit of 1000 points" in ulam.refusal("check", "-", job=job)
 
 
 def test_a_sweep_may_change_shapes(ulam):
@@ -178,11 +185,13 @@ def test_a_fault_names_its_point_and_can_be_replayed_there(ulam):
 
 
 def test_a_sweep_prints_a_row_for_each_point(ulam):
-    job = {"model": ["z ~ normal(k, sd)", "output y = z"], "sweep": {"k": [5, 6], "sd": [1, 3]}, "quantiles": 0.5}
+    job = {"model": ["z ~ normal(k, sd)", "output y = z"], "sweep": {"k": [5, 6], "sd": [1, 3]},
+           "quantiles": 0.5}
     rows = list(csv.DictReader(ulam("run", "-", "--csv", job=job).stdout.splitlines()))
-    assert [(row["k"], row["param_sd"], round(float(row["sd"])), round(float(row["quantile_0.5"]))) for row in rows] == [
-        ("5", "1", 1, 5), ("5", "3", 3, 5), ("6", "1", 1, 6), ("6", "3", 3, 6)]
-    assert ["6", "3", "y", "0.5"] in [line.split()[:4] for line in ulam("run", "-", job=job).stdout.splitlines()]
+    assert [[round(float(row[key])) for key in ("k", "param_sd", "sd", "quantile_0.5")] for row in rows] == [
+        [5, 1, 1, 5], [5, 3, 3, 5], [6, 1, 1, 6], [6, 3, 3, 6]]
+    table = ulam("run", "-", job=job).stdout
+    assert ["6", "3", "y", "0.5"] in [line.split()[:4] for line in table.splitlines()]
     assert [point["params"] for point in ulam.result(job, "--set", "sd=2")["points"]] == [{"k": 5}, {"k": 6}]
 
 
@@ -192,7 +201,8 @@ def test_a_sweep_prints_a_row_for_each_point(ulam):
     ({"image": {"value": "y[1]", "x": "x", "y": "x"}}, "not a single number"),
 ])
 def test_a_summary_that_does_not_fit_the_model_is_refused(ulam, keys, message):
-    assert message in ulam.refusal("run", "-", job={"model": ["x[101] ~ uniform(0, 1)", "output y = x"], **keys})
+    job = {"model": ["x[101] ~ uniform(0, 1)", "output y = x"], **keys}
+    assert message in ulam.refusal("run", "-", job=job)
 
 
 @pytest.mark.parametrize("outputs, samples, megabytes", [
@@ -200,8 +210,8 @@ def test_a_summary_that_does_not_fit_the_model_is_refused(ulam, keys, message):
 def test_memory_and_database_stay_small(ulam, outputs, samples, megabytes):
     (ulam.folder / "job.json").write_text(
         f'{{"model": "z[{outputs}] ~ normal(0, 1); output y = z", "quantiles": [0.5], "samples": {samples}}}')
-    process = subprocess.Popen(ulam.command("run", "job.json", "--db", "job.db", "--threads", 2), cwd=ulam.folder,
-                               stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(ulam.command("run", "job.json", "--db", "job.db", "--threads", 2),
+                               cwd=ulam.folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0 and usage.ru_maxrss < 150 * 1024
     assert sum(path.stat().st_size for path in ulam.folder.glob("job.db*")) < megabytes * 1e6

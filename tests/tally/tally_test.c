@@ -3,7 +3,8 @@
 #include "base/bits.h"
 #include "tests/unit.h"
 
-enum { COUNTS, SUMS, MINIMA, MAXIMA, BANKS, LONG_BANK = 500000 };
+enum { COUNTS, SUMS, MINIMA, MAXIMA, BANKS };
+enum { LONG_BANK = 500000 };
 
 static const Bank banks[BANKS] = {
     {CELL_COUNT, LONG_BANK}, {CELL_SUM, LONG_BANK}, {CELL_MIN, 65}, {CELL_MAX, 1}};

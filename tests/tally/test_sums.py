@@ -20,8 +20,9 @@ def assert_estimates(output, mean, sd, samples=1e6):
     assert output["stderr"] == pytest.approx(sd / math.sqrt(samples), rel=0.01, abs=0)
 
 
-def test_published_problems(ulam, root):
-    check = subprocess.run([sys.executable, root / "tests/problems/check", "--ulam", ulam.path, "plain"],
+@pytest.mark.parametrize("group", ["plain", "statistics"])
+def test_published_problems(ulam, root, group):
+    check = subprocess.run([sys.executable, root / "tests/problems/check", "--ulam", ulam.path, group],
                            capture_output=True, text=True)
     assert check.returncode == 0, check.stdout + check.stderr
 
