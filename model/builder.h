@@ -44,7 +44,7 @@ struct Node {
     Place place;   /* the text that it was built for */
     Region *scope; /* where its value may be used; NULL once it is undone */
     Range range;
-    bool rare; /* a condition that hardly ever holds, so its branch is always worth skipping */
+    bool rare;     /* a condition that hardly ever holds, so its branch is always worth skipping */
     bool dithered; /* its low bits are noise from a continuous draw */
     bool random;   /* may depend on a draw; found by the analysis */
 };

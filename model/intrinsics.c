@@ -49,7 +49,8 @@ static Scalar apply_within(Elaborator *e, const Scalar *operands, int variant G_
     return narrowed(e->builder, operands[0], promised);
 }
 
-static Scalar apply_rarely(Elaborator *e G_GNUC_UNUSED, const Scalar *operands, int variant G_GNUC_UNUSED) {
+static Scalar apply_rarely(Elaborator *e G_GNUC_UNUSED, const Scalar *operands,
+                           int variant G_GNUC_UNUSED) {
     if (operands[0].node) {
         operands[0].node->rare = true;
     }

@@ -101,13 +101,26 @@ static void find_counts_in_place(Mapping *mapping, const Program *program) {
     }
 }
 
+/* What runs once a stream need not fit the processor's cache of decoded instructions. */
+static uint32_t vectors_in_main_loop(const Mapping *mapping, const Program *program) {
+    uint32_t most = 0;
+    for (uint32_t at = 0; at < program->code_length; at++) {
+        uint32_t end = program->code[at].op == OP_LOOP ? program->code[at].partner : at;
+        uint32_t count = 0;
+        for (; at < end; at++) {
+            count += mapping->varies[at];
+        }
+        most = MAX(most, count);
+    }
+    return most;
+}
+
 /* A part fills a register with 32-bit numbers, or two with 64-bit ones. Chains of f32 arithmetic
    therefore need twice the parts to hide their latency. */
 static void choose_lanes(Mapping *mapping, const Program *program, const Isa *isa) {
-    uint32_t vector_instructions = 0;
+    uint32_t vector_instructions = vectors_in_main_loop(mapping, program);
     bool has_narrow_floats = false;
     for (uint32_t at = 0; at < program->code_length; at++) {
-        vector_instructions += mapping->varies[at];
         has_narrow_floats |= mapping->varies[at] && program->code[at].type == TYPE_F32;
     }
     mapping->part_lanes = isa->vector_bytes / 4;

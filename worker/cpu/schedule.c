@@ -66,6 +66,9 @@ static int cycles_of_vector(LLVMValueRef instruction) {
     if (is_call_of(instruction, "llvm.sqrt") || is_call_of(instruction, "llvm.masked")) {
         return 18;
     }
+    if (is_call_of(instruction, "llvm.x86")) {
+        return 5;
+    }
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMBitCast:
     case LLVMLoad:
