@@ -53,11 +53,11 @@ static const Marginal *standard_marginal(Elaborator *e, bool by_rank) {
 static const Marginal *marginal_of(Elaborator *e, Member member, bool by_rank) {
     Law law = law_at(e, member.origin->law, index_at(member.position));
     uint32_t count = law.distribution->defaults.count;
-    bool is_fixed = are_known(law.arguments, count);
-    if (is_normal(law) || draws_path(law) || (by_rank && !is_fixed)) {
+    bool is_settled = are_known(law.arguments, count);
+    if (is_normal(law) || draws_path(law) || (by_rank && !is_settled)) {
         return standard_marginal(e, by_rank);
     }
-    if (!is_fixed) {
+    if (!is_settled) {
         REJECT(e, "the arguments of `%s` vary, so its correlation can be set only with `rank=`",
                member_name(e, member));
     }

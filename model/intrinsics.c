@@ -173,6 +173,10 @@ static Value takes_points(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
     return scalar_value(boolean(e->form && is_stratified(e->form->sampler)));
 }
 
+static Value has_floats(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+    return scalar_value(boolean(e->arithmetic != ARITHMETIC_FIXED));
+}
+
 static Value has_score(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
     return scalar_value(boolean(has_value(e->score)));
 }
@@ -237,6 +241,7 @@ static const Intrinsic intrinsics[] = {
     {"standard_normal", FOR_PRELUDE, 0, 0, DRAW_NORMAL, .call = standard_draw},
     {"standard_exponential", FOR_PRELUDE, 0, 0, DRAW_EXPONENTIAL, .call = standard_draw},
     {"sample_number", FOR_PRELUDE, 0, 0, .call = sample_number},
+    {"has_floats", FOR_PRELUDE, 0, 0, .call = has_floats},
     {"has_score", FOR_PRELUDE, 0, 0, .call = has_score},
     {"given_score", FOR_PRELUDE, 0, 0, .call = given_score},
     {"fitted_centre_of_value", FOR_PRELUDE, 1, 1, FIT_CENTRE_OF_VALUE, .call = fitted},

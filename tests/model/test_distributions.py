@@ -80,6 +80,21 @@ def test_every_device_draws_the_same(ulam, group):
     assert len({ulam.result(job, "--device", name)["digest"] for name in ("cpu", "interpreter")}) == 1
 
 
+@pytest.mark.parametrize("group", ["bounded", "tailed", "counts"])
+def test_sobol_points_keep_their_advantage(ulam, group):
+    samples = 2**17
+    found = outputs(ulam, list(moments_model(group)), samples, params={"ramp": RAMP}, sampler="sobol")
+    for i, (_, _, variance) in enumerate(MOMENTS[group]):
+        assert_mean(found[f"first{i}"], 0)
+        assert (found[f"first{i}"]["stderr"] or 0) < math.sqrt(variance / samples) / 5
+
+
+@pytest.mark.parametrize("draw", ["beta(2, 5)", "poisson(3)", "normal(0, 1, lower=0)", "cauchy(0, 1)"])
+def test_fixed_refuses_what_it_cannot_draw(ulam, draw):
+    job = {"model": f"x ~ {draw}; output x", "arithmetic": "fixed"}
+    assert "not available under `fixed`" in ulam.refusal("run", "-", job=job)
+
+
 def test_truncated_normals_far_out(ulam):
     found = outputs(ulam, [
         "a ~ normal(0, 1, lower=9); b ~ normal(0, 1, lower=100, upper=101)",
