@@ -39,8 +39,11 @@ static GBytes *tally_of(Known *known, const Terms *terms) {
     GBytes *encoded = g_hash_table_lookup(known->tallies, GSIZE_TO_POINTER(terms->sample_count));
     if (!encoded) {
         g_autoptr(Tally) tally = tally_new(known->program->banks, known->program->bank_count);
-        Work work = {terms->seed, terms->first_sample, terms->sample_count, false};
-        device->type->run(device, known->kernel, work, tally, &(atomic_bool){false}, NULL);
+        Work work = {.seed = terms->seed,
+                     .first_sample = terms->first_sample,
+                     .sample_count = terms->sample_count};
+        atomic_bool cancel = false;
+        device->type->run(device, known->kernel, work, tally, &cancel, NULL);
         encoded = tally_encode(tally);
         g_hash_table_insert(known->tallies, GSIZE_TO_POINTER(terms->sample_count), encoded);
     }

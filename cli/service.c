@@ -51,8 +51,8 @@ static bool find_token(Service *service, GError **error) {
     }
     uint8_t bytes[TOKEN_BYTES];
     randombytes_buf(bytes, sizeof bytes);
-    size_t size = 2 * sizeof bytes + 1;
-    service->token = sodium_bin2hex(g_malloc(size), size, bytes, sizeof bytes);
+    char hex[2 * TOKEN_BYTES + 1];
+    service->token = g_strdup(sodium_bin2hex(hex, sizeof hex, bytes, sizeof bytes));
     return state_write(directory, STATE_TOKEN, service->token, error);
 }
 

@@ -27,11 +27,11 @@ char *address_resolve(const char *host, GError **error) {
                   gai_strerror(status));
         return NULL;
     }
-    const struct addrinfo *v4 = found;
-    while (v4 && v4->ai_family != AF_INET) {
-        v4 = v4->ai_next;
+    const struct addrinfo *best = found;
+    while (best->ai_family != AF_INET && best->ai_next) {
+        best = best->ai_next;
     }
-    char *text = text_of((v4 ?: found)->ai_addr);
+    char *text = text_of(best->ai_addr);
     freeaddrinfo(found);
     return text;
 }

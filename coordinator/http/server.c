@@ -181,7 +181,7 @@ static bool write_more(Server *server, Exchange *exchange) {
 /* NULL if there is none. */
 static char *header(struct lws *connection, enum lws_token_indexes token) {
     int length = lws_hdr_total_length(connection, token);
-    char *value = length > 0 ? g_malloc0((size_t)length + 2) : NULL;
+    char *value = length > 0 ? g_strnfill((size_t)length + 1, '\0') : NULL;
     if (value) {
         lws_hdr_copy(connection, value, length + 2, token);
     }
@@ -191,7 +191,7 @@ static char *header(struct lws *connection, enum lws_token_indexes token) {
 static char *idempotency_key(struct lws *connection) {
     static const char name[] = "idempotency-key:";
     int length = lws_hdr_custom_length(connection, name, sizeof name - 1);
-    char *value = length > 0 ? g_malloc0((size_t)length + 2) : NULL;
+    char *value = length > 0 ? g_strnfill((size_t)length + 1, '\0') : NULL;
     if (value) {
         lws_hdr_custom_copy(connection, value, length + 2, name, sizeof name - 1);
         g_strstrip(value);

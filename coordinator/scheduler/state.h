@@ -104,25 +104,26 @@ struct Task {
     GQueue pieces;
     GHashTable *leases;    /* a set */
     GHashTable *standings; /* by member */
-    unsigned audit_count;
-    double rate; /* streams a second, of all its workers */
+    double rate;           /* streams a second, of all its workers */
+    char *last_refusal;
 
     /* Nothing from `end` on is wanted: `stop` ends the job there, or a sample fails it. */
     uint64_t end;
-    Stop stop;
-    double deadline; /* infinite unless its time is running */
-    bool invalid;
     uint64_t invalid_sample;
+    double deadline; /* infinite unless its time is running */
+    Stop stop;
+    bool invalid;
+    bool ended;
 
-    Range probe; /* whole streams, wherever the job ends */
-    bool answer_asked;
-    GBytes *answer; /* the referee's, to the probe */
-    unsigned probe_strikes;
-    char *last_refusal;
     bool started;
     bool tried;         /* a worker has survived it */
     double trial_start; /* until then, it spreads slowly from this time on */
-    bool ended;
+
+    Range probe;    /* whole streams, wherever the job ends */
+    GBytes *answer; /* the referee's, to the probe */
+    bool answer_asked;
+    unsigned probe_strikes;
+    unsigned audit_count;
 
     GSequenceIter *place; /* in its line; NULL while it is paused or has ended */
     double turn;          /* the virtual time at which its next turn is due */
