@@ -26,6 +26,7 @@ add_library(model STATIC
     index.c
     interpreter.c
     intrinsics.c
+    invariant.c
     join.c
     law.c
     lexer.c

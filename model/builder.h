@@ -44,9 +44,10 @@ struct Node {
     Place place;   /* the text that it was built for */
     Region *scope; /* where its value may be used; NULL once it is undone */
     Range range;
-    bool rare;     /* a condition that hardly ever holds, so its branch is always worth skipping */
-    bool dithered; /* its low bits are noise from a continuous draw */
-    bool random;   /* may depend on a draw; found by the analysis */
+    bool rare;      /* a condition that hardly ever holds, so its branch is always worth skipping */
+    bool invariant; /* the same in every sample; see invariant.h */
+    bool dithered;  /* its low bits are noise from a continuous draw */
+    bool random;    /* may depend on a draw; found by the analysis */
 };
 
 struct Region {

@@ -70,7 +70,6 @@ typedef struct {
 
     uint32_t attempts;      /* loops being unrolled on trial */
     GHashTable *too_long;   /* from such a loop to the frame in which the trial failed */
-    Storage *turns_left;    /* of the loop budget */
     double enclosing_turns; /* how often the code being built can run in one sample */
 
     Value score;       /* that `correlate` gives to the distribution being run, if any */
@@ -202,7 +201,7 @@ Scalar has_jumped(Elaborator *e, unsigned jumps);
 
 /* loop.c */
 
-void run_loop(Elaborator *e, const Stmt *loop);
+void run_loop(Elaborator *e, const Stmt *stmt);
 
 /* Where possible, makes the samples that have jumped leave the loop right here. */
 bool leave_loop_here(Elaborator *e);

@@ -103,7 +103,7 @@ static void keep_what_it_needs(Flattener *f, Node *node) {
     }
     const Region *around = node->body ? node->body->parent : node->scope;
     keep(f, around->control);
-    for (uint32_t i = 0; node->op == OP_LOOP && i < node->body->nodes.count; i++) {
+    for (uint32_t i = 0; node->body && i < node->body->nodes.count; i++) {
         if (node->body->nodes.items[i]->op == OP_EXIT) {
             keep(f, node->body->nodes.items[i]);
         }

@@ -4,6 +4,7 @@
 
 #include "model/analysis.h"
 #include "model/fixed.h"
+#include "model/invariant.h"
 #include "model/points.h"
 
 enum { MOST_INPUTS_SHOWN = 200 };
@@ -60,9 +61,9 @@ static void run_model(Elaborator *e, Module *module, const ModelSpec *spec) {
         }
         assign(e, slots[i], value_of_param(e->context, &spec->params[i]));
     }
-    e->turns_left = new_local(e->builder, TYPE_I32, 1);
-    build_store(e->builder, e->turns_left, index_at(0), index_at(e->form->loop_limit));
-    carry_local(e->turns_left);
+    e->form->turns_left = new_local(e->builder, TYPE_I32, 1);
+    build_store(e->builder, e->form->turns_left, index_at(0), index_at(e->form->loop_limit));
+    carry_local(e->form->turns_left);
 
     run_block(e, module->main.body);
     for (size_t i = 0; i < spec->param_count; i++) {
@@ -220,6 +221,7 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     if (spec->arithmetic == ARITHMETIC_FIXED) {
         make_fixed(form, spec->fraction_bits ?: DEFAULT_FRACTION_BITS);
     }
+    mark_invariants(form);
     APPEND(context, form->warnings, NULL);
     return form;
 }

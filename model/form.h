@@ -42,6 +42,7 @@ typedef struct {
     bool skip_invalid;
     uint32_t loop_limit;
     double most_turns; /* that one sample can charge to the budget */
+    Storage *turns_left;
     LIST(Site) sites;
     LIST(Named) declared;  /* by each `output` statement */
     LIST(Named) variables; /* as they stand at the sample's end */
@@ -52,14 +53,19 @@ typedef struct {
     LIST(const char *) warnings;
 } Form;
 
+static inline bool can_run_out_of_turns(const Form *form) {
+    return form->most_turns > form->loop_limit;
+}
+
 /* Parses, checks and analyses a model. */
 Form *form_of_model(Context *context, const ModelSpec *spec);
 
 /* What a region holds, with all that is nested in it. */
 typedef struct {
-    double cost;                         /* of running it once, roughly in vector instructions */
-    double fixed_draws;                  /* those that are made whatever the sample */
-    bool draws_vary;                     /* whether there are others */
+    double cost;           /* of running it once, roughly in vector instructions */
+    double invariant_cost; /* of what is done once for each stream, which `cost` leaves out */
+    double fixed_draws;    /* those that are made whatever the sample */
+    bool draws_vary;       /* whether there are others */
     uint32_t own_draws[DRAW_KIND_COUNT]; /* outside any inner loop */
     unsigned nested_draws;               /* one bit for each kind in an inner loop */
     bool exits;

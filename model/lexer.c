@@ -70,7 +70,7 @@ static bool continues_name(gunichar character) {
 }
 
 static const char *end_of_name(const char *text) {
-    while (continues_name(g_utf8_get_char(text))) {
+    while (g_ascii_isalpha(*text) || continues_name(g_utf8_get_char(text))) {
         text = g_utf8_next_char(text);
     }
     return text;
@@ -86,7 +86,7 @@ static const char *normalized(Context *context, const char *text, size_t length)
 
 static TokenKind kind_of_word(const char *word) {
     for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
-        if (strcmp(word, keywords[i].text) == 0) {
+        if (*word == *keywords[i].text && strcmp(word, keywords[i].text) == 0) {
             return keywords[i].kind;
         }
     }
@@ -201,7 +201,7 @@ static void read_symbol(Lexer *lexer, Token *token) {
               "there is no `//`; start a comment with `#`, or divide with `floor(a / b)`");
     }
     const Spelling *symbol = symbols;
-    while (strncmp(lexer->next, symbol->text, strlen(symbol->text)) != 0) {
+    while (*lexer->next != *symbol->text || !g_str_has_prefix(lexer->next, symbol->text)) {
         if (++symbol == symbols + G_N_ELEMENTS(symbols)) {
             refuse_character(lexer);
         }

@@ -240,9 +240,9 @@ static void carry_out(Elaborator *e, const Loop *loop, uint32_t slot, const Carr
 
 static void charge(Elaborator *e, const Loop *loop, Scalar turns) {
     Builder *builder = e->builder;
-    Scalar left = build_load(builder, e->turns_left, index_at(0));
+    Scalar left = build_load(builder, e->form->turns_left, index_at(0));
     left = build_binary(builder, OP_SUB, left, turns);
-    build_store(builder, e->turns_left, index_at(0), left);
+    build_store(builder, e->form->turns_left, index_at(0), left);
     note_place(e, loop->stmt->place);
     const char *message = format_text(
         e->context,
@@ -288,9 +288,10 @@ static void run_rolled(Elaborator *e, const Loop *loop, Scalar count, Storage *t
     e->enclosing_turns *= most_turns;
     Scalar turn = begin_loop(e->builder, most_turns);
     rolled.body = e->builder->current;
-    e->frame->loops->rolled = &rolled;
+    LoopLink *link = e->frame->loops;
+    link->rolled = &rolled;
     build_turn(e, loop, &rolled, turn, count, turns_taken);
-    e->frame->loops->rolled = NULL;
+    link->rolled = NULL;
     end_region(e->builder);
     e->enclosing_turns = enclosing_turns;
     for (uint32_t i = 0; i < slots.count; i++) {

@@ -49,7 +49,7 @@ static void store_if(Builder *builder, Scalar condition, Storage *local, Scalar 
 static void lower_check(Lowering *l, const Node *check, Scalar holds) {
     Builder *builder = l->builder;
     bool fatal = l->form->sites.items[check->immediate].fatal;
-    if (is_number(holds, true) || (fatal && l->form->most_turns <= l->form->loop_limit)) {
+    if (is_number(holds, true) || (fatal && !can_run_out_of_turns(l->form))) {
         return;
     }
     Scalar fails = build_not(builder, holds);
@@ -168,7 +168,17 @@ static void lower_node(Lowering *l, const Node *node) {
 
 static void lower_region(Lowering *l, const Region *region) {
     for (uint32_t i = 0; i < region->nodes.count; i++) {
-        lower_node(l, region->nodes.items[i]);
+        if (!region->nodes.items[i]->invariant) {
+            lower_node(l, region->nodes.items[i]);
+        }
+    }
+}
+
+static void lower_invariants(Lowering *l, const Region *root) {
+    for (uint32_t i = 0; i < root->nodes.count; i++) {
+        if (root->nodes.items[i]->invariant) {
+            lower_node(l, root->nodes.items[i]);
+        }
     }
 }
 
@@ -190,6 +200,7 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
     lowering->draws = draws_begin(lowering->e, lowering->form, lowering->arithmetic, stream_length);
     uint32_t stride = turns_at_a_time(lowering, &survey, stream_length);
     lowering->stream_length = stream_length;
+    lower_invariants(lowering, sample);
     Scalar length = build_source(builder, OP_LENGTH);
     Scalar pass = begin_loop(builder, stream_length / stride);
     for (uint32_t offset = 0; offset < stride; offset++) {

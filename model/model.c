@@ -8,6 +8,7 @@
 enum {
     STREAM_COST = 1 << 17,
     STREAM_COST_PER_OUTPUT = 1 << 14,
+    STREAM_COST_PER_INVARIANT = 4,
     SUMMING_COST = 7,
     PILOT_COST = 1 << 19,
     FEWEST_PILOT_SAMPLES = 16,
@@ -40,6 +41,7 @@ static uint32_t samples_within(const Model *model, double budget, uint32_t fewes
 static void choose_lengths(Model *model) {
     uint32_t sums = model->form->real_count;
     double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)sums;
+    budget += STREAM_COST_PER_INVARIANT * model->survey.invariant_cost;
     model->stream_length = samples_within(model, budget, 1, MOST_STREAM_LENGTH);
     model->pilot_samples =
         sums > 0 ? samples_within(model, PILOT_COST, FEWEST_PILOT_SAMPLES, MOST_PILOT_SAMPLES) : 0;

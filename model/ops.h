@@ -33,6 +33,8 @@ static inline bool op_accepts(Op op, Type type) {
 }
 
 static inline uint32_t operand_of(const Instruction *instruction, unsigned which) {
-    const uint32_t operands[] = {instruction->a, instruction->b, instruction->c};
-    return operands[which];
+    if (which == 0) {
+        return instruction->a;
+    }
+    return which == 1 ? instruction->b : instruction->c;
 }

@@ -14,7 +14,8 @@ unsigned draws_in(const Survey *survey) {
 static void add_inner(Survey *survey, const Node *control) {
     Survey inner = survey_of(control->body);
     double turns = control->op == OP_LOOP ? (double)control->immediate : 1;
-    survey->cost += inner.cost * (inner.exits ? MIN(turns, USUAL_TURNS) : turns);
+    double *total = control->invariant ? &survey->invariant_cost : &survey->cost;
+    *total += inner.cost * (inner.exits ? MIN(turns, USUAL_TURNS) : turns);
     survey->nested_draws |= draws_in(&inner);
     if (inner.exits || control->op == OP_IF) {
         survey->draws_vary |= draws_in(&inner) != 0;

@@ -31,6 +31,23 @@ TEST(what_a_loop_does_not_change_is_computed_before_it) {
     assert_true(program->code[next].op == OP_LOOP && program->code[next].immediate == 500);
 }
 
+TEST(a_table_too_long_to_fold_is_filled_once_for_each_stream) {
+    const char *source = "t = zeros(300, 300)\n"
+                         "for i in 1..300 { for j in 1..300 { t[i, j] = sqrt(i * j) } }\n"
+                         "k ~ integer(1, 300); output y = t[k, k] - k";
+    assert_int_equal(count_of(OP_SQRT, source), 0);
+    g_autofree Estimate *y = estimates_of((ModelSpec){.source = source}, 10000);
+    assert_true(y->min == 0 && y->max == 0);
+}
+
+TEST(a_table_that_changes_after_it_is_read_is_filled_for_each_sample) {
+    g_autofree Estimate *y = estimates_of(
+        (ModelSpec){.source = "t = zeros(20000); k ~ integer(1, 20000); before = t[k]\n"
+                              "for i in 1..20000 { t[i] += i }; output y = before + t[k] - k"},
+        1000);
+    assert_true(y->min == 0 && y->max == 0);
+}
+
 TEST(checks_that_ranges_decide_are_dropped) {
     assert_int_equal(count_of(OP_FAIL,
                               "x = 0; a = zeros(64)\n"
@@ -72,6 +89,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants_are_folded),
         cmocka_unit_test(what_a_loop_does_not_change_is_computed_before_it),
+        cmocka_unit_test(a_table_too_long_to_fold_is_filled_once_for_each_stream),
+        cmocka_unit_test(a_table_that_changes_after_it_is_read_is_filled_for_each_sample),
         cmocka_unit_test(checks_that_ranges_decide_are_dropped),
         cmocka_unit_test(a_small_argument_gets_a_cheaper_function),
         cmocka_unit_test(a_loop_that_draws_one_normal_uses_both_of_a_pair),

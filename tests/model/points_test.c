@@ -62,7 +62,7 @@ TEST(scrambled_points_are_still_a_net) {
     for (Arithmetic arithmetic = ARITHMETIC_MIXED; arithmetic <= ARITHMETIC_FIXED; arithmetic++) {
         check_net(arithmetic, 32, 0);
         check_net(arithmetic, 1, UINT64_C(1) << 33);
-        check_net(arithmetic, 12, (UINT64_C(1) << 57) + 5 * NET_POINTS);
+        check_net(arithmetic, 12, (UINT64_C(1) << 57) + UINT64_C(5) * NET_POINTS);
     }
 }
 
