@@ -31,10 +31,8 @@ static const struct {
 };
 
 static const char *const intrinsics[OP_PROGRAM_COUNT] = {
-    [OP_SQRT] = "llvm.sqrt",
-    [OP_FMA] = "llvm.fma",
-    [OP_ABS] = "llvm.fabs",
-    [OP_FLOOR] = "llvm.floor",
+    [OP_SQRT] = "llvm.sqrt",          [OP_FMA] = "llvm.fma",
+    [OP_ABS] = "llvm.fabs",           [OP_FLOOR] = "llvm.floor",
     [OP_REVERSE] = "llvm.bitreverse",
 };
 

@@ -44,8 +44,8 @@ static LLVMTargetMachineRef new_machine(const Isa *isa, LLVMCodeGenOptLevel leve
         fail_with(message, error);
         return NULL;
     }
-    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, isa_extras(isa), level, LLVMRelocPIC,
-                                   LLVMCodeModelSmall);
+    return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, isa_extras(isa), level,
+                                   LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError **error) {
