@@ -304,7 +304,8 @@ INLINE void clear_block() {
     }
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+/* Unless it is told that two blocks at a time will do, the assembler spills to fit more. */
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, 2)
     run_streams(u64 seed, u64 first_sample, u64 sample_count, u32 *tally, const u64 *tables,
                 u64 *scratch) {
     clear_block();

@@ -47,11 +47,11 @@ Work random_work(const Program *program, uint32_t seed, unsigned most_streams) {
     };
 }
 
-bool assert_same_results(Device *device, const Program *program, const Program *original, Work work,
-                         uint32_t split) {
+bool assert_same_results(Device *device, const Program *rewritten, const Program *original,
+                         Work work, uint32_t split) {
     g_autoptr(Device) interpreter = must_open("interpreter", 1);
     g_autoptr(Tally) expected = run_in_pieces(interpreter, original, work, 0);
-    g_autoptr(Tally) actual = run_in_pieces(device, program, work, split);
+    g_autoptr(Tally) actual = run_in_pieces(device, rewritten, work, split);
     g_autofree char *expected_digest = tally_digest(expected);
     g_autofree char *actual_digest = tally_digest(actual);
     if (strcmp(actual_digest, expected_digest) != 0) {

@@ -16,8 +16,8 @@ Work random_work(const Program *program, uint32_t seed, unsigned most_streams);
 bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split);
 
 /* The same, where the device runs another program than the interpreter's `original`. */
-bool assert_same_results(Device *device, const Program *program, const Program *original, Work work,
-                         uint32_t split);
+bool assert_same_results(Device *device, const Program *rewritten, const Program *original,
+                         Work work, uint32_t split);
 
 /* What every device must do. */
 void assert_can_be_cancelled(Device *device);

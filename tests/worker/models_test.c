@@ -7,6 +7,13 @@
 
 enum { MOST_STREAMS = 80 };
 
+/* LLVM is several times slower on the sanitizer's heap, and its code is not checked anyway. */
+#ifdef __SANITIZE_ADDRESS__
+enum { USUAL_MODELS = 30 };
+#else
+enum { USUAL_MODELS = 200 };
+#endif
+
 static GPtrArray *open_every_width(void) {
     GPtrArray *devices = g_ptr_array_new_with_free_func((GDestroyNotify)device_close);
     for (const Isa *isa = isas; isa->name; isa++) {
@@ -27,7 +34,7 @@ static Program *with_short_streams(Program *program) {
 /* Each model takes one width in turn, or all of them in a long test. */
 TEST(random_models_have_one_digest) {
     g_autoptr(GPtrArray) devices = open_every_width();
-    uint32_t models = long_tests() ? 1500 : 200;
+    uint32_t models = long_tests() ? 1500 : USUAL_MODELS;
     unsigned sound_models = 0;
     for (uint32_t seed = 0; seed < models; seed++) {
         g_autoptr(Program) program = with_short_streams(random_model_program(seed));
