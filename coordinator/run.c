@@ -132,6 +132,13 @@ uint64_t run_samples_counted(const Run *run) {
     return run->phase == PHASE_MAIN ? ledger_samples_counted(run->ledger) : 0;
 }
 
+static void start_over(Run *run) {
+    g_clear_pointer(&run->ledger, ledger_free);
+    g_clear_pointer(&run->plan, plan_free);
+    run->phase = PHASE_UNCOMPILED;
+    run->plan_saved = false;
+}
+
 bool run_replace_job(Run *run, Job *job, GError **error) {
     if (run->phase == PHASE_MAIN) {
         uint64_t least = MAX(ledger_least_budget(run->ledger), run_samples_counted(run));
@@ -143,6 +150,9 @@ bool run_replace_job(Run *run, Job *job, GError **error) {
         }
         ledger_set_budget(run->ledger, plan_budget(run->plan, job));
     }
+    if (run->plan && plan_is_tied_to_budget(run->plan, run->job, job->samples)) {
+        start_over(run);
+    }
     job_free(run->job);
     run->job = job;
     run->text_saved = false;
@@ -152,6 +162,7 @@ bool run_replace_job(Run *run, Job *job, GError **error) {
 void run_take_changes(Run *run, JobRecord *record) {
     record->text = run->text_saved ? NULL : job_text(run->job);
     run->text_saved = true;
+    record->afresh = !run->plan_saved;
     if (run->phase == PHASE_MAIN) {
         record->plan = run->plan_saved ? NULL : plan_encode(run->plan);
         run->plan_saved = true;

@@ -292,6 +292,11 @@ static bool save_result(Store *store, int64_t id, const char *result, GError **e
                   : run_on_id(store, "DELETE FROM results WHERE job = ?", id, error);
 }
 
+static bool forget_progress(Store *store, int64_t id, GError **error) {
+    return run_on_id(store, "DELETE FROM plans WHERE job = ?", id, error) &&
+           run_on_id(store, "DELETE FROM segments WHERE job = ?", id, error);
+}
+
 static bool save_plan(Store *store, int64_t id, GBytes *plan, GError **error) {
     g_auto(Query) query = query_of(store, "REPLACE INTO plans VALUES (?, ?)");
     bind_integer(&query, id);
@@ -318,6 +323,7 @@ bool store_save_job(Store *store, const JobRecord *record, GError **error) {
     return save_summary(store, &record->summary, error) &&
            (!record->text ||
             save_text(store, "REPLACE INTO texts VALUES (?, ?)", id, record->text, error)) &&
+           (!record->afresh || forget_progress(store, id, error)) &&
            (!record->plan || save_plan(store, id, record->plan, error)) &&
            (!record->segments || save_segments(store, id, record->segments, error)) &&
            save_result(store, id, record->result, error);

@@ -36,6 +36,7 @@ typedef struct {
     GBytes *plan;
     GArray *segments; /* of SavedSegment: those that changed */
     char *result;     /* JSON, of a job that has ended */
+    bool afresh;      /* on saving, the stored plan and segments go first */
 } JobRecord;
 
 void job_record_clear(JobRecord *record);

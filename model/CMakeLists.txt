@@ -24,6 +24,7 @@ add_library(model STATIC
     form.c
     generator.c
     index.c
+    inputs.c
     interpreter.c
     intrinsics.c
     invariant.c

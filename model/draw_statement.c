@@ -1,6 +1,6 @@
 /* `x ~ distribution(...)`: picks the distribution by its arguments' names, and draws each element.
  */
-#include "model/law.h"
+#include "model/inputs.h"
 #include "model/prelude.h"
 
 static const Function *distributions_named(Elaborator *e, const char *name) {
@@ -129,6 +129,7 @@ void run_draw(Elaborator *e, const Stmt *stmt) {
     Expr call = *stmt->value;
     Value scores = take_score(e, &call);
     Law law = law_of(e, &call);
+    note_input(e, stmt->slot, law);
     note_place(e, stmt->place);
     if (count > 0 && picks_a_part(e, stmt, indices)) {
         Selection part = select_part(e, value_of_name(e, stmt->slot), indices, count);

@@ -26,6 +26,7 @@ struct Variable {
 };
 
 typedef struct RolledLoop RolledLoop;
+typedef struct Inputs Inputs;
 
 /* A loop that is being run. */
 typedef struct LoopLink {
@@ -56,6 +57,7 @@ typedef struct {
     bool *was_read; /* by slot of the model's frame */
     bool *was_drawn;
     Arithmetic arithmetic;
+    Inputs *inputs; /* NULL unless they are to be reported */
     Frame *prelude_frame;
     Frame *frame;
     Place place; /* the user's text being run, even while inside the prelude */

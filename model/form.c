@@ -4,10 +4,9 @@
 
 #include "model/analysis.h"
 #include "model/fixed.h"
+#include "model/inputs.h"
 #include "model/invariant.h"
 #include "model/points.h"
-
-enum { MOST_INPUTS_SHOWN = 200 };
 
 static const Source *source_of(Context *context, const ModelSpec *spec) {
     size_t length = strlen(spec->source);
@@ -135,23 +134,6 @@ static char *element_name(Context *context, const Named *declared, uint32_t posi
     return (char *)name;
 }
 
-/* A long array is stood for by its first element. */
-static void declare_inputs_instead(Form *form) {
-    Context *context = form->builder->context;
-    form->declared.count = 0;
-    for (uint32_t i = 0; i < form->variables.count && form->declared.count < MOST_INPUTS_SHOWN;
-         i++) {
-        Named input = form->variables.items[i];
-        if (size_of(shape_of(input.value)) > SHORT_ARRAY) {
-            input.name = element_name(context, &input, 0);
-            input.value = scalar_value(element_of(form->builder, input.value, index_at(0)));
-        }
-        if (input.role == ROLE_INPUT) {
-            APPEND(context, form->declared, input);
-        }
-    }
-}
-
 static void add_run(Form *form, const Named *declared, uint32_t position, Value value) {
     Context *context = form->builder->context;
     Range range = range_of_value(value);
@@ -207,13 +189,16 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     Elaborator *e = elaborator_new(form->builder);
     e->form = form;
     e->arithmetic = spec->arithmetic;
+    if (spec->inputs_as_outputs) {
+        start_noting_inputs(e);
+    }
     run_model(e, module, spec);
     if (form->declared.count == 0) {
         fault(context, (Place){0}, "the model has no output; add a line such as `output y = ...`");
     }
     list_variables(e);
     if (spec->inputs_as_outputs) {
-        declare_inputs_instead(form);
+        declare_inputs_instead(e);
     }
     analyse(e);
     list_outputs(form);

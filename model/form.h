@@ -40,6 +40,7 @@ typedef struct {
     double *grid;        /* the points along each */
     uint64_t grid_points;
     bool skip_invalid;
+    bool counts_invalid; /* as if it were sound: what is drawn is of interest, not what follows */
     uint32_t loop_limit;
     double most_turns; /* that one sample can charge to the budget */
     Storage *turns_left;

@@ -21,6 +21,10 @@ static Scalar slot_of(Builder *builder, const Output *first, Scalar position) {
     return build_binary(builder, OP_ADD, position, index_at(first->slot));
 }
 
+static Scalar is_left_out(Lowering *l) {
+    return l->form->counts_invalid ? boolean(false) : sample_is_invalid(l);
+}
+
 static void count_if(Builder *builder, Storage *counts, Scalar cell, Scalar condition) {
     Scalar count = build_load(builder, counts, cell);
     Scalar more = build_binary(builder, OP_ADD, count, index_at(1));
@@ -112,7 +116,7 @@ static void add_outputs(Lowering *l, Summary *summary) {
 static void add_sample(Lowering *l, void *argument) {
     Summary *summary = argument;
     Builder *builder = l->builder;
-    Scalar invalid = sample_is_invalid(l);
+    Scalar invalid = is_left_out(l);
     if (is_number(invalid, false)) {
         add_outputs(l, summary);
     } else if (l->form->skip_invalid) {
@@ -239,7 +243,7 @@ static void record_pilot_sample(Lowering *l, void *argument) {
     const Pilot *pilot = argument;
     Builder *builder = l->builder;
     Scalar sample = build_binary(builder, OP_ADD, pilot->first_cell, l->sample);
-    begin_if(builder, build_not(builder, sample_is_invalid(l)));
+    begin_if(builder, build_not(builder, is_left_out(l)));
     for (uint32_t i = 0; i < l->form->runs.count; i++) {
         OutputRun run = l->form->runs.items[i];
         const Output *first = &l->form->outputs.items[run.first];

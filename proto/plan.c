@@ -247,6 +247,11 @@ uint64_t plan_budget(const Plan *plan, const Job *job) {
     return plan && plan->grid_points ? plan->grid_points : job->samples;
 }
 
+bool plan_is_tied_to_budget(const Plan *plan, const Job *job, uint64_t samples) {
+    return job->sampler == SAMPLER_SOBOL && samples != job->samples &&
+           MIN(samples, job->samples) / job->replicates <= plan->stream_length;
+}
+
 uint32_t plan_stream_length(const Plan *plan) {
     return plan->stream_length;
 }

@@ -34,6 +34,10 @@ Plan *plan_compile_unpiloted(const Job *job, Diagnostic *diagnostic);
 /* The job's own, unless it is rounded down to a whole grid. `plan` may be NULL. */
 uint64_t plan_budget(const Plan *plan, const Job *job);
 
+/* Whether a plan of `job` may not be the one that a fresh job with this other budget would get. It
+   is so only for a Sobol job with at most one stream for each replicate. */
+bool plan_is_tied_to_budget(const Plan *plan, const Job *job, uint64_t samples);
+
 /* The same for every stage. */
 uint32_t plan_stream_length(const Plan *plan);
 

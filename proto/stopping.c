@@ -20,7 +20,7 @@ static void weigh(Judge *judge, const Estimate *estimate, double value, double r
 }
 
 static void weigh_moments(Judge *judge, const Output *output, const Estimate *estimate) {
-    if (estimate->doubt != DOUBT_NONE || estimate->moved < ENOUGH_MOVED) {
+    if (estimate->doubt != DOUBT_NONE || estimate->unsettled || estimate->moved < ENOUGH_MOVED) {
         judge->worst = INFINITY;
         return;
     }

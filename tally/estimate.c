@@ -81,27 +81,32 @@ static void add_random_error(Estimate *estimate, const Output *output) {
         estimate->sd > 0 ? estimate->sd / sqrt(count) : fabs(output->yes_value) / count;
 }
 
-/* The standard error from how the replicates differ. Under `skip` their counts differ too. */
-static double error_of_replicates(const Estimate *estimate, Reading reading, const Output *output) {
+/* The standard error and its skewness, from how the replicates differ. Under `skip` their counts
+   differ too. */
+static void compare_replicates(Estimate *estimate, Reading reading, const Output *output) {
     double replicates = reading.layout->replicates;
     double usual_count = (double)estimate->count / replicates;
     double mean = mean_deviation(reading, output, estimate->count);
-    double spread = fabs(estimate->sd / unscaled(output, 1));
+    double spread = estimate->sd / unscaled(output, 1);
     double squares = 0;
+    double cubes = 0;
     for (uint32_t i = 0; i < reading.layout->replicates; i++) {
         uint64_t count =
             reading_count(reading, BANK_SAMPLES, i) - reading_count(reading, BANK_INVALID, i);
         double expected = mean * ((double)count / usual_count);
         double residual = (replicate_sum_over(reading, output, i, usual_count) - expected) / spread;
         squares += residual * residual;
+        cubes += residual * residual * residual;
     }
-    return estimate->sd * sqrt(squares / (replicates * (replicates - 1)));
+    estimate->standard_error = estimate->sd * sqrt(squares / (replicates * (replicates - 1)));
+    estimate->skewness = squares > 0 ? cubes / (squares * sqrt(squares)) : 0;
 }
 
 /* Replicates of a step can all agree by chance, so theirs is at least the error of one sample on
    the wrong side. No error is below the rounding of the sums, or the bias of the draws. */
 static void add_replicated_error(Estimate *estimate, Reading reading, const Output *output) {
-    double error = error_of_replicates(estimate, reading, output);
+    compare_replicates(estimate, reading, output);
+    double error = estimate->standard_error;
     double rounding = DBL_EPSILON * MAX(fabs(estimate->mean), estimate->sd);
     if (output->yes_no || error <= rounding) {
         error = MAX(error, (estimate->max - estimate->min) / (double)estimate->count);
@@ -111,7 +116,7 @@ static void add_replicated_error(Estimate *estimate, Reading reading, const Outp
     estimate->degrees = reading.layout->replicates - 1;
 }
 
-static Doubt doubt_in_error(const Estimate *estimate, Reading reading, const Output *output) {
+static Doubt doubt_in_error(Estimate *estimate, Reading reading, const Output *output) {
     if (output->yes_no) {
         bool few = estimate->moved < ENOUGH_MOVED && estimate->moved <= estimate->count / 10;
         return few ? DOUBT_FEW_HITS : DOUBT_NONE;
@@ -119,7 +124,7 @@ static Doubt doubt_in_error(const Estimate *estimate, Reading reading, const Out
     if (estimate->moved < ENOUGH_MOVED && estimate->moved < estimate->count / 2) {
         return DOUBT_FEW_MOVED;
     }
-    return tail_doubt(estimate, reading, output);
+    return tail_doubt(estimate, reading, output, &estimate->unsettled);
 }
 
 static Doubt add_error(Estimate *estimate, Reading reading, const Output *output) {
@@ -175,13 +180,27 @@ Estimate estimate_output(Reading reading, const Output *output) {
     return estimate;
 }
 
+/* Where one point of each replicate falls far out in a tail, their means are skewed, and Student's
+   interval is too short on that side by this much (Johnson, 1978). */
+static double skew_allowance(const Estimate *estimate, double critical) {
+    return estimate->skewness / 6 * (1 + 2 * critical * critical) * estimate->standard_error;
+}
+
+static Interval student_interval(const Estimate *estimate, double confidence) {
+    double critical = interval_student(0, 1, estimate->degrees + 1, confidence).high;
+    double reach = critical * estimate->standard_error;
+    double allowance = skew_allowance(estimate, critical);
+    return (Interval){.low = estimate->mean - reach + MIN(allowance, 0),
+                      .high = estimate->mean + reach + MAX(allowance, 0)};
+}
+
 Interval estimate_interval(const Estimate *estimate, const Output *output, double confidence) {
     double mean = estimate->mean;
     if (estimate->degrees == 0) {
         return (Interval){mean - estimate->standard_error, mean + estimate->standard_error};
     }
     if (!estimate->binomial) {
-        return interval_student(mean, estimate->standard_error, estimate->degrees + 1, confidence);
+        return student_interval(estimate, confidence);
     }
     Interval share = interval_binomial(estimate->hits, estimate->count, confidence);
     double first = share.low * output->yes_value + 0.0;
@@ -193,7 +212,7 @@ Interval estimate_interval(const Estimate *estimate, const Output *output, doubl
    hits that are added here. */
 double estimate_reach(const Estimate *estimate, const Output *output, double critical) {
     double spare_hits = estimate->binomial ? 1 + critical * critical / 8 : 0;
-    return critical * estimate->standard_error +
+    return critical * estimate->standard_error + fabs(skew_allowance(estimate, critical)) / 2 +
            spare_hits * fabs(output->yes_value) / (double)estimate->count;
 }
 

@@ -29,11 +29,14 @@ typedef struct {
     double mean;
     double sd;
     double standard_error;
+    double skewness;  /* of the mean, as replicates show it */
     uint64_t degrees; /* of freedom of that; 0 if it is exact, or unknown */
     bool binomial;    /* its interval comes from the hits alone */
     double min;
     double max;
     Doubt doubt;
+    bool unsettled; /* far samples matter, and are as yet too few to show that the variance is
+                       finite */
 } Estimate;
 
 Estimate estimate_output(Reading reading, const Output *output);

@@ -11,6 +11,9 @@ enum { LEAST_PEAKS = 16, MOST_PEAKS = 512, PEAKS_PER_TAIL_PEAK = 16 };
 
 #define HEAVIEST_SOUND_INDEX 2.4
 
+/* Standard errors. A tolerance looks at every checkpoint, so one lucky look must not be enough. */
+#define SURE_ERRORS 4
+
 /* Shares of the variance that the furthest sample carries. Under an infinite variance it is almost
    never below the first. Among few samples each has a large share, so it must also be many times
    the average. */
@@ -24,7 +27,13 @@ static uint64_t peaks_at(Reading reading, const Output *output, uint64_t top, ui
     return reading_count(reading, BANK_PEAKS, output->slot * PEAK_BINS + bin);
 }
 
-static bool has_heavy_tail(const Estimate *estimate, Reading reading, const Output *output) {
+/* Both are NaN while there are too few peaks. */
+typedef struct {
+    double index;
+    double least; /* that it may well be */
+} TailIndex;
+
+static TailIndex tail_index(const Estimate *estimate, Reading reading, const Output *output) {
     double greatest = MAX(estimate->max - output->pivot, output->pivot - estimate->min);
     uint64_t top = bits_of_double(greatest) >> PEAK_SHIFT;
     uint64_t all = 0;
@@ -33,7 +42,7 @@ static bool has_heavy_tail(const Estimate *estimate, Reading reading, const Outp
     }
     uint64_t wanted = MIN(all / PEAKS_PER_TAIL_PEAK, MOST_PEAKS);
     if (wanted < LEAST_PEAKS) {
-        return false;
+        return (TailIndex){NAN, NAN};
     }
     uint64_t taken = 0;
     double excess = 0; /* in bins, of all that are taken, over the foot of the last bin */
@@ -43,17 +52,20 @@ static bool has_heavy_tail(const Estimate *estimate, Reading reading, const Outp
         taken += count;
     }
     double mean_log_excess = excess / (double)taken * (M_LN2 / (1 << PEAK_BITS));
-    return mean_log_excess * HEAVIEST_SOUND_INDEX > 1;
+    double index = 1 / mean_log_excess;
+    return (TailIndex){index, index / (1 + SURE_ERRORS / sqrt((double)taken))};
 }
 
-Doubt tail_doubt(const Estimate *estimate, Reading reading, const Output *output) {
+Doubt tail_doubt(const Estimate *estimate, Reading reading, const Output *output, bool *unsettled) {
     double furthest = MAX(estimate->max - estimate->mean, estimate->mean - estimate->min);
     double multiple = (furthest / estimate->sd) * (furthest / estimate->sd);
     double share = multiple / (double)(estimate->count - 1);
     if (multiple < DOMINANT_MULTIPLE || share < SUSPECT_SHARE) {
         return DOUBT_NONE;
     }
-    if (has_heavy_tail(estimate, reading, output)) {
+    TailIndex tail = tail_index(estimate, reading, output);
+    *unsettled = !(tail.least > 2);
+    if (tail.index < HEAVIEST_SOUND_INDEX) {
         return DOUBT_GROWING;
     }
     return share > DOMINANT_SHARE ? DOUBT_DOMINATED : DOUBT_NONE;

@@ -4,4 +4,4 @@
 #include "tally/estimate.h"
 
 /* DOUBT_GROWING, DOUBT_DOMINATED or DOUBT_NONE, for an output that is not yes/no and varies. */
-Doubt tail_doubt(const Estimate *estimate, Reading reading, const Output *output);
+Doubt tail_doubt(const Estimate *estimate, Reading reading, const Output *output, bool *unsettled);

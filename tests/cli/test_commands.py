@@ -140,6 +140,13 @@ def test_check_lists_the_inputs_with_their_mean_and_sd(ulam):
     assert "first (at k = 3)" in ulam("check", "-", job=job).stdout
 
 
+def test_check_shows_inputs_as_drawn_wherever_they_are(ulam):
+    job = {"model": ["fn noise() { w ~ uniform(0, 6); return w }", "z ~ normal(0, 1)", "t = 0",
+                     "while t < log(z) { step ~ exponential(mean=2); t += step + noise() }", "output y = t"]}
+    means = {row["name"]: row["mean"] for row in ulam.json("check", "-", job=job) if row["kind"] == "input"}
+    assert means == pytest.approx({"z": 0, "step": 2, "w": 3}, abs=0.05)
+
+
 def test_check_lists_the_outputs(ulam):
     job = {"model": ["z ~ normal(0, 1)", "output a = z", "output b = z > 0", "output c = 1"], "samples": 4e18}
     assert [(row["name"], row["kind"]) for row in ulam.json("check", "-", job=job)] == [

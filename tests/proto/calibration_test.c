@@ -116,6 +116,8 @@ static double lognormal_quantile(double level) {
 
 #define SMOOTH ((Kind){"exp(u)", M_E - 1, .quantile = exp})
 #define SKEWED ((Kind){"exp(z)", exp(0.5), .quantile = lognormal_quantile})
+#define SMOOTH_2D ((Kind){"exp(u) * cos(z)", .mean = (M_E - 1) * exp(-0.5)})
+#define QUARTER_CIRCLE ((Kind){"u^2 + normal_cdf(z)^2 < 1", .mean = M_PI / 4})
 #define RARE_HIT ((Kind){"z > 3.5", gsl_cdf_ugaussian_Q(3.5), .binomial = true})
 #define RARE_LOSS                                                                                  \
     ((Kind){"max(z - 3, 0)", .mean = gsl_ran_ugaussian_pdf(3) - 3 * gsl_cdf_ugaussian_Q(3)})
@@ -135,10 +137,20 @@ TEST(when_stopped_by_a_tolerance) {
     calibrate(RARE_HIT, "'tolerance': {'relative': 0.1}");
 }
 
+TEST(with_sobol_points) {
+    calibrate(SMOOTH_2D, "'sampler': 'sobol', 'samples': 32768");
+    calibrate(SKEWED, "'sampler': 'sobol', 'samples': 32768");
+    calibrate(RARE_LOSS, "'sampler': 'sobol', 'samples': 131072");
+    calibrate(SKEWED, "'sampler': 'sobol', 'tolerance': {'relative': 2e-4}");
+    calibrate(QUARTER_CIRCLE, "'sampler': 'sobol', 'samples': 32768");
+    calibrate(QUARTER_CIRCLE, "'sampler': 'sobol', 'tolerance': {'relative': 2e-4}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(at_a_fixed_budget),
         cmocka_unit_test(when_stopped_by_a_tolerance),
+        cmocka_unit_test(with_sobol_points),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

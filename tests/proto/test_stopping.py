@@ -81,6 +81,12 @@ def test_an_error_bar_that_is_wide_or_in_doubt_never_meets_it(ulam, expression, 
     assert result["samples"] == 1e6 and "tolerance was not met" in process.stderr
 
 
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_an_infinite_variance_does_not_slip_through_at_one_checkpoint(ulam, seed):
+    job = job_of("u^-0.5", tolerance={"relative": 0.1}, samples=2e7, seed=seed)
+    assert ulam.result(job, status=3)["stopped_by"] == "samples"
+
+
 def test_a_budget_that_ends_within_the_tolerance_is_no_miss(ulam):
     result = ulam.result(job_of("z", tolerance={"absolute": 0.1}, samples=1001))
     assert (result["stopped_by"], result["tolerance_met"]) == ("samples", True)

@@ -133,6 +133,7 @@ def test_correlation_is_free_of_scale(ulam):
 EVERYTHING = {"samples": 30001, "quantiles": [0.1, 0.9], "coverage": 0.9, "covariance": True,
               "on_invalid": "skip", "histogram": {"path": {"min": -1, "max": 1}}, "params": {"k": 0, "n": 2},
               "model": ["z[20] ~ normal(0, 1)", "t = zeros(3)", "for i in 1..n { t[2] += z[i] }",
+                        "while t[3] < 1 + k { w ~ uniform(0, 1); t[3] += w }", "output wait = t[3]",
                         "output path = max(z, k)", "output steps = floor(t[2])",
                         "output hit = log(z[1] + 2) > k"]}
 

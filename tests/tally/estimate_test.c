@@ -177,7 +177,9 @@ TEST(replicates_give_the_error_of_their_means) {
     Estimate of_means = self_piloted(VALUES(50, 52, 55));
     assert_near(estimate.mean, of_means.mean, 1e-13);
     assert_near(estimate.standard_error, of_means.standard_error, 1e-13);
-    assert_near(interval_of(estimate, 1).high, interval_of(of_means, 1).high, 1e-12);
+    /* They lean upwards, so only that side is longer than Student's. */
+    assert_near(interval_of(estimate, 1).low, interval_of(of_means, 1).low, 1e-12);
+    assert_near(interval_of(estimate, 1).high, interval_of(of_means, 1).high + 1.271, 1e-3);
 
     layout.draw_bias = 1e-3;
     Estimate biased = estimate_in(layout, output, VALUES(0, 2, 10, 100, 102, 100));
