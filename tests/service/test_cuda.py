@@ -72,7 +72,7 @@ def test_the_bundle_checks_a_card_from_any_folder(root, tmp_path):
     subprocess.run(["make", "gpu-bundle"], cwd=root, env=plain, check=True)
     bundle = shutil.copytree(root / "build/gpu-bundle", tmp_path / "moved")
     # The stand-in is too slow for the larger jobs.
-    lines = [line for line in (bundle / "digests").read_text().splitlines() if line.startswith("bench/")]
+    lines = [line for line in (bundle / "digests").read_text().splitlines() if line.startswith("bench/p")]
     (bundle / "digests").write_text("\n".join(lines) + "\n")
     subprocess.run([bundle / "gpu-check", "--no-benchmark"], check=True)
     (bundle / "digests").write_text(lines[0] + "0\n")

@@ -1,4 +1,4 @@
-// cuRAND and Thrust on the workloads of ../README.md, in float64.
+// cuRAND and Thrust on the workloads of ../README.md. All but pi32 are float64.
 //
 //     cuda-peer curand-xorwow|curand-philox|thrust|curand-sobol WORKLOAD
 //
@@ -41,6 +41,13 @@ struct Pi {
     template <class State> __device__ static double sample(State *state) {
         double2 u = uniforms(state);
         return u.x * u.x + u.y * u.y <= 1 ? 4 : 0;
+    }
+};
+
+struct Pi32 {
+    template <class State> __device__ static double sample(State *state) {
+        float x = curand_uniform(state), y = curand_uniform(state);
+        return x * x + y * y <= 1 ? 4 : 0;
     }
 };
 
@@ -211,6 +218,7 @@ template <class Workload> int measure_peer(const std::string &peer) {
 int main(int argc, char **argv) try {
     std::string peer = argc == 3 ? argv[1] : "", workload = argc == 3 ? argv[2] : "";
     if (workload == "pi") return measure_peer<Pi>(peer);
+    if (workload == "pi32") return measure_peer<Pi32>(peer);
     if (workload == "genz") return measure_peer<Genz>(peer);
     if (workload == "asian") return measure_peer<Asian>(peer);
     if (workload == "beam") return measure_peer<Beam>(peer);
