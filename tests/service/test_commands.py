@@ -32,6 +32,14 @@ def test_extend_computes_only_the_new_part(ulam, cluster):
     assert "already got as far" in ulam.refusal("extend", 1, "--samples", 1000)
 
 
+def test_extend_gives_the_digest_of_a_fresh_sobol_job(ulam):
+    job = {**JOB, "sampler": "sobol", "samples": 512}
+    ulam.json("submit", "-", "--wait", job=job)
+    for samples in 2048, 10**7, 10**8:
+        longer = ulam.json("extend", 1, "--samples", samples, "--wait")
+        assert longer["digest"] == ulam.result(job, "--samples", samples)["digest"]
+
+
 def test_a_tolerance_and_a_time_limit_stop_a_job_as_in_run(ulam):
     job = {"model": JOB["model"], "tolerance": {"relative": 1e-3}}
     met, here = ulam.json("submit", "-", "--wait", job=job), ulam.result(job)
