@@ -33,6 +33,20 @@ def test_replicates_that_agree_exactly_still_have_an_error_bar(ulam):
     assert (output["mean"], output["stderr"]) == (0.5, 1 / (32 * 1024))
 
 
+def test_two_seeds_give_two_estimates_each_with_an_error(ulam):
+    first, second = (ulam.result(sobol("exp(u)", seed=seed))["outputs"]["y"] for seed in (1, 2))
+    assert first["mean"] != second["mean"]
+    for output in first, second:
+        assert 0 < abs(output["mean"] - (math.e - 1)) < 6 * output["stderr"]
+
+
+def test_a_replicate_goes_past_32_bits(ulam):
+    result = ulam.result(sobol("u", samples=2**33, replicates=1))
+    output = result["outputs"]["y"]
+    assert result["samples"] == 2**33 and output["mean"] == pytest.approx(0.5, abs=1e-14)
+    assert 0 < output["min"] < 2**-33 and 1 - 2**-33 < output["max"] < 1
+
+
 def test_one_replicate_has_no_error_bar(ulam):
     result = ulam.result(sobol("u", replicates=1))
     assert result["outputs"]["y"]["interval"] is None and "one replicate" in result["warnings"][0]
@@ -82,3 +96,12 @@ def test_a_grid_of_the_image_size_fills_every_pixel(ulam, root):
     ulam.result({**job, "sampler": "grid", "grid": [90, 70]}, "--png", "set.png")
     with Image.open(ulam.folder / "set.png") as image:
         assert image.getchannel("A").getextrema() == (255, 255)
+
+
+def test_a_grid_counts_what_a_double_loop_over_its_midpoints_does(ulam):
+    midpoints = [(i + 0.5) / 800 for i in range(800)]
+    inside = sum(u * u + v * v < 1 for u in midpoints for v in midpoints)
+    for arithmetic in "f64", "mixed", "fixed":
+        job = sobol("u * u + v * v < 1", sampler="grid", grid=[800, 800], arithmetic=arithmetic)
+        result = ulam.result(job)
+        assert (result["samples"], result["outputs"]["y"]["hits"]) == (800 * 800, inside)
