@@ -57,7 +57,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def every_way(tmp_path_factory):
-    """The options of `run` that must not change a bit: threads, the interpreter, and each vector width here."""
+    """The options of `run` that must change no bit: threads, the interpreter, each vector width here."""
     program = Ulam(tmp_path_factory.mktemp("devices"))
     widths = [["--device", f"cpu:{width}"] for width in ("avx512", "avx2", "sse2")]
     here = [way for way in widths if program("devices", *way).returncode != 2]
