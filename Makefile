@@ -9,7 +9,7 @@ PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 all:
 	@scripts/install-packages build
 	@$(CONFIGURE) -B build
-	@cmake --build build --target ulam
+	@cmake --build build --target programs
 
 demo: all
 	build/bin/ulam run examples/asian-option.json
@@ -22,7 +22,11 @@ test-build:
 test-quick: test-build
 	$(CTEST) --test-dir build
 
-test: test-quick
+# Unpacked and not installed, since installing it would open a port on this machine.
+build/tests/sshd: | test-build
+	cd $(@D) && apt-get download -qq openssh-server && dpkg -x openssh-server_*.deb sshd
+
+test: test-quick build/tests/sshd
 	$(PYTEST)
 
 test-sanitized:

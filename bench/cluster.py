@@ -23,6 +23,20 @@ def wait_for(look: Callable[[], Found | None], seconds: float = 60) -> Found:
     return found
 
 
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / 100
+
+
+def command_lines() -> str:
+    """Those of every process, as any user could read them."""
+    return subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True, check=True).stdout
+
+
+def share_of(name: str, result: Any) -> int:
+    return sum(worker["samples"] for worker in result["workers"] if worker["name"] == name)
+
+
 def events(response: http.client.HTTPResponse) -> Iterator[tuple[str, Any]]:
     """The name and data of each event in a feed."""
     name = ""
@@ -112,6 +126,10 @@ class Cluster:
         """Waits for the job to end."""
         with self.request("GET", f"/v1/events?job={job}") as feed:
             return list(events(feed))[-1][1]
+
+    def wait_for_work(self, job: int, name: str, beyond: int = 0) -> int:
+        """Until the worker has computed more than so many of the job's samples. Gives how many."""
+        return wait_for(lambda: (share := share_of(name, self.ask("result", job))) > beyond and share)
 
     def metric(self, name: str) -> int:
         with self.request("GET", "/metrics") as response:

@@ -3,6 +3,7 @@ add_library(cli
     command.c
     job_file.c
     log.c
+    menu.c
     options.c
     print.c
     print_result.c
@@ -14,32 +15,53 @@ add_library(cli
 )
 target_link_libraries(cli PUBLIC proto)
 
+# The commands that both programs have.
+add_library(computing OBJECT
+    exports.c
+    node.c
+    plot.c
+    report.c
+    report_plots.c
+    restart.c
+    run.c
+    worker.c
+)
+target_link_libraries(computing PUBLIC cli coordinator worker)
+
 add_executable(ulam
+    autoscale.c
     backup.c
     check.c
+    child.c
     client.c
+    cluster.c
+    cluster_slurm.c
+    cluster_ssh.c
     curl.c
     devices.c
-    exports.c
     follow.c
     invite.c
     look.c
+    machine_local.c
     main.c
-    node.c
-    plot.c
     replay.c
-    restart.c
-    report.c
-    report_plots.c
-    run.c
     serve.c
     service.c
+    slurm.c
     state.c
     steer.c
     submit.c
     trial.c
-    worker.c
 )
-set_target_properties(ulam PROPERTIES STATIC_LLVM ON)
-target_link_libraries(ulam PRIVATE cli http worker ${CMAKE_DL_LIBS})
+target_link_libraries(ulam PRIVATE computing http ${CMAKE_DL_LIBS})
 target_include_directories(ulam SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
+set(programs ulam)
+
+if(ULAM_MPI)
+    add_executable(ulam-mpi main_mpi.c)
+    target_link_libraries(ulam-mpi PRIVATE computing mpi_device)
+    list(APPEND programs ulam-mpi)
+endif()
+
+set_target_properties(${programs} PROPERTIES STATIC_LLVM ON)
+add_custom_target(programs DEPENDS ${programs})

@@ -11,15 +11,26 @@
 struct CommandLine {
     const Command *command;
     char **words;
+    char **passed_on;
     GOptionContext *context;
     GPtrArray *option_names; /* with their dashes */
     char **operands;
     gboolean help;
 };
 
-ExitStatus command_run(const Command *command, char **words) {
-    g_autofree char *name = g_strconcat("ulam ", command->name, NULL);
+static char **end_of_own_words(const Command *command, char **words) {
+    while (*words && !(command->passes_on && strcmp(*words, "--") == 0)) {
+        words++;
+    }
+    return words;
+}
+
+ExitStatus command_run(const char *program, const Command *command, char **words) {
+    g_autofree char *name = g_strjoin(" ", program, command->name, NULL);
     g_set_prgname(name);
+    char **end = end_of_own_words(command, words);
+    char **passed_on = *end ? end + 1 : end;
+    *end = NULL;
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, command->details);
@@ -30,6 +41,7 @@ ExitStatus command_run(const Command *command, char **words) {
     CommandLine line = {
         .command = command,
         .words = words,
+        .passed_on = passed_on,
         .context = context,
         .option_names = option_names,
     };
@@ -45,11 +57,9 @@ void command_line_add(CommandLine *line, const GOptionEntry *entries) {
     }
 }
 
-static bool refuse(const CommandLine *line, const char *fault, const char *nearest,
-                   GError **error) {
-    g_autofree char *hint = nearest
-                                ? value_hint(nearest)
-                                : g_strdup_printf("; see `ulam %s --help`", line->command->name);
+static bool refuse(const char *fault, const char *nearest, GError **error) {
+    g_autofree char *hint =
+        nearest ? value_hint(nearest) : g_strdup_printf("; see `%s --help`", g_get_prgname());
     return error_set(error, ERROR_BAD_INPUT, "%s%s", fault, hint);
 }
 
@@ -70,13 +80,13 @@ static const char *nearest_option(const CommandLine *line, const GError *fault) 
 static bool check_operands(const CommandLine *line, GError **error) {
     guint wanted = line->command->operand != NULL;
     guint given = line->operands ? g_strv_length(line->operands) : 0;
-    if (given == wanted) {
+    if (given == wanted || (given > 0 && wanted && strstr(line->command->operand, "..."))) {
         return true;
     }
     g_autofree char *extra = given > wanted ? value_quote(line->operands[wanted]) : NULL;
     g_autofree char *fault = extra ? g_strconcat("unexpected argument ", extra, NULL)
                                    : g_strconcat("missing ", line->command->operand, NULL);
-    return refuse(line, fault, NULL, error);
+    return refuse(fault, NULL, error);
 }
 
 static void answer_help(const CommandLine *line) {
@@ -86,11 +96,19 @@ static void answer_help(const CommandLine *line) {
     exit((int)command_finish(STATUS_DONE));
 }
 
+static char *operands_usage(const Command *command) {
+    GString *usage = g_string_new(command->operand);
+    if (command->passes_on) {
+        g_string_append_printf(usage, "%s[-- %s]", usage->len ? " " : "", command->passes_on);
+    }
+    return g_string_free(usage, usage->len == 0);
+}
+
 bool command_line_parse(CommandLine *line, GError **error) {
+    g_autofree char *usage = operands_usage(line->command);
     const GOptionEntry entries[] = {
         {"help", 'h', 0, G_OPTION_ARG_NONE, &line->help, "Show this help", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &line->operands, NULL,
-         line->command->operand},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &line->operands, NULL, usage},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
@@ -98,7 +116,7 @@ bool command_line_parse(CommandLine *line, GError **error) {
     g_autoptr(GError) fault = NULL;
     if (!g_option_context_parse_strv(line->context, &words, &fault)) {
         fault->message[0] = g_ascii_tolower(fault->message[0]);
-        return refuse(line, fault->message, nearest_option(line, fault), error);
+        return refuse(fault->message, nearest_option(line, fault), error);
     }
     if (line->help) {
         answer_help(line);
@@ -108,6 +126,14 @@ bool command_line_parse(CommandLine *line, GError **error) {
 
 const char *command_line_operand(const CommandLine *line) {
     return line->operands[0];
+}
+
+char **command_line_operands(const CommandLine *line) {
+    return line->operands;
+}
+
+char **command_line_passed_on(const CommandLine *line) {
+    return line->passed_on;
 }
 
 ExitStatus command_finish(ExitStatus status) {

@@ -15,10 +15,11 @@ typedef struct CommandLine CommandLine;
 /* A command adds its options to `line`, parses it, and does its work. main checks afterwards
    that all it printed reached standard output. */
 typedef struct {
-    const char *name;
-    const char *operand; /* the one it requires, such as "JOB", or NULL if it takes none */
-    const char *summary; /* one short line, for the list of commands */
-    const char *details; /* closes its --help; may be NULL */
+    const char *name;    /* one word, or two */
+    const char *operand; /* what it requires: "JOB", "HOST..." for one or more, or NULL for none */
+    const char *passes_on; /* what may follow `--` for another program, or NULL */
+    const char *summary;   /* one short line, for the list of commands */
+    const char *details;   /* closes its --help; may be NULL */
     ExitStatus (*run)(CommandLine *line);
 } Command;
 
@@ -26,6 +27,8 @@ typedef struct {
 extern const Command backup_command;
 extern const Command cancel_command;
 extern const Command check_command;
+extern const Command cluster_slurm_command;
+extern const Command cluster_ssh_command;
 extern const Command delete_command;
 extern const Command devices_command;
 extern const Command extend_command;
@@ -42,8 +45,8 @@ extern const Command watch_command;
 extern const Command worker_command;
 extern const Command workers_command;
 
-/* Runs a command on the words that follow `ulam`, its own name first. */
-ExitStatus command_run(const Command *command, char **words);
+/* Runs a command of that program. `words` start with the last of the command's name. */
+ExitStatus command_run(const char *program, const Command *command, char **words);
 
 /* `entries` ends with G_OPTION_ENTRY_NULL. Take text as G_OPTION_ARG_FILENAME: it passes the bytes
    on as typed, where G_OPTION_ARG_STRING refuses all but ASCII in the C locale. */
@@ -53,6 +56,10 @@ void command_line_add(CommandLine *line, const GOptionEntry *entries);
 bool command_line_parse(CommandLine *line, GError **error);
 
 const char *command_line_operand(const CommandLine *line);
+
+/* Each ends with NULL. */
+char **command_line_operands(const CommandLine *line);
+char **command_line_passed_on(const CommandLine *line);
 
 /* Flushes standard output. Gives STATUS_FAILED if any of it was lost, and else `status`. */
 ExitStatus command_finish(ExitStatus status);

@@ -65,7 +65,7 @@ static bool test_if_present(const char *name, unsigned threads, const SelfTest *
 
 static bool test_every_device(unsigned threads, const SelfTest *test, json_t *rows) {
     bool all_passed = true;
-    g_auto(GStrv) accelerators = device_discover();
+    g_auto(GStrv) accelerators = device_discover(NULL);
     for (char **name = accelerators; *name; name++) {
         all_passed &= test_if_present(*name, threads, test, rows);
     }

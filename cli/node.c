@@ -1,5 +1,7 @@
 #include "cli/node.h"
 
+#include "cli/machine.h"
+
 static Link *link_as_worker(const void *gate) {
     return gate_link(gate, TRUST_LOCAL);
 }
@@ -14,10 +16,9 @@ static bool start_crews(Node *node, const ComputeOptions *compute, GError **erro
     if (!node->referee || !compute) {
         return node->referee != NULL;
     }
-    unsigned threads = 0;
     spec.link_new = link_as_worker;
-    return compute_options_threads(compute, &threads, error) &&
-           (node->crew = crew_start(&spec, compute->device, threads, error));
+    node->crew = machine_start(&spec, compute, error);
+    return node->crew != NULL;
 }
 
 bool node_open(Node *node, const char *path, const ComputeOptions *compute, GError **error) {

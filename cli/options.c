@@ -24,7 +24,7 @@ bool format_options_read(const FormatOptions *options, Format *format, GError **
     return true;
 }
 
-void compute_options_add(ComputeOptions *options, CommandLine *line) {
+static GOptionEntry *compute_entries(ComputeOptions *options) {
     const GOptionEntry entries[] = {
         {"device", 0, 0, G_OPTION_ARG_FILENAME, &options->device,
          "Use only this device; `ulam devices` lists them", "D"},
@@ -32,7 +32,22 @@ void compute_options_add(ComputeOptions *options, CommandLine *line) {
          "Use this many threads, not one for each core", "N"},
         G_OPTION_ENTRY_NULL,
     };
+    return g_memdup2(entries, sizeof entries);
+}
+
+void compute_options_add(ComputeOptions *options, CommandLine *line) {
+    g_autofree GOptionEntry *entries = compute_entries(options);
     command_line_add(line, entries);
+}
+
+void compute_options_pick_out(ComputeOptions *options, char **words) {
+    g_autofree GOptionEntry *entries = compute_entries(options);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_ignore_unknown_options(context, TRUE);
+    g_auto(GStrv) copy = g_strdupv(words);
+    g_option_context_parse_strv(context, &copy, NULL);
 }
 
 bool compute_options_threads(const ComputeOptions *options, unsigned *threads, GError **error) {
@@ -54,4 +69,10 @@ bool option_count(const char *option, const char *text, uint64_t least, uint64_t
                   uint64_t *count, GError **error) {
     g_autoptr(json_t) value = value_of_text(text);
     return value_read_whole(value, option, least, most, count, error);
+}
+
+bool option_seconds(const char *option, const char *text, double *seconds, GError **error) {
+    g_autoptr(json_t) value = value_of_text(text);
+    return !text || (value_as_number(value, seconds) && *seconds > 0) ||
+           value_refuse(value, option, "a number of seconds above 0", error);
 }

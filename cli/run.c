@@ -1,10 +1,10 @@
 /* `ulam run`: a coordinator and its workers in one process, for one job. */
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/exports.h"
 #include "cli/job_file.h"
 #include "cli/log.h"
+#include "cli/machine.h"
 #include "cli/node.h"
 #include "cli/progress.h"
 #include "coordinator/handles.h"
@@ -124,7 +124,6 @@ static int report(const Session *session, Format format) {
     return STATUS_OF_SIGNALS + session->signal;
 }
 
-/* The process ends without waiting for its devices: one may still be starting, or compiling. */
 static G_NORETURN void leave(Session *session, int status) {
     coordinator_finish(session->node.coordinator);
     g_autoptr(GError) error = NULL;
@@ -132,7 +131,8 @@ static G_NORETURN void leave(Session *session, int status) {
         status = (int)command_fail(error);
     }
     store_close(session->node.store);
-    _exit(command_finish(STATUS_DONE) == STATUS_DONE ? status : STATUS_FAILED);
+    bool printed = command_finish(STATUS_DONE) == STATUS_DONE;
+    machine_exit(session->node.crew, printed ? status : STATUS_FAILED);
 }
 
 static ExitStatus run(CommandLine *line) {
@@ -176,7 +176,7 @@ static ExitStatus run(CommandLine *line) {
 const Command run_command = {
     .name = "run",
     .operand = "JOB",
-    .summary = "Run a job on this machine",
+    .summary = "Run a job here, with no service",
     .details = JOB_OPERAND_HELP "\nCtrl-C prints the estimate so far.",
     .run = run,
 };

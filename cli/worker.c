@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 #include "cli/log.h"
-#include "cli/options.h"
+#include "cli/machine.h"
 #include "cli/restart.h"
-#include "worker/crew.h"
 
 typedef struct {
     char *join;
@@ -50,12 +49,6 @@ static bool read_invitation(const char *path, Invitation *invitation, GError **e
                                  : read_invitation_file(source, invitation, error);
 }
 
-static bool read_idle_exit(const char *text, double *seconds, GError **error) {
-    g_autoptr(json_t) value = value_of_text(text);
-    return !text || (value_as_number(value, seconds) && *seconds > 0) ||
-           value_refuse(value, "--idle-exit", "a number of seconds above 0", error);
-}
-
 static Link *link_by_invitation(const void *invitation) {
     return link_new_remote(invitation);
 }
@@ -84,10 +77,10 @@ static void *heed_signals(void *crew) {
     return NULL;
 }
 
-static bool work(const CrewSpec *spec, const char *device, unsigned threads, GError **error) {
+static bool work(const CrewSpec *spec, const ComputeOptions *compute, GError **error) {
     sigset_t signals = leaving_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    g_autoptr(Crew) crew = crew_start(spec, device, threads, error);
+    g_autoptr(Crew) crew = machine_start(spec, compute, error);
     if (!crew) {
         return false;
     }
@@ -118,10 +111,8 @@ static ExitStatus run(CommandLine *line) {
     g_autoptr(GError) error = NULL;
     g_auto(Invitation) invitation = {0};
     CrewSpec spec = {.link_new = link_by_invitation, .context = &invitation};
-    unsigned threads = 0;
     if (!command_line_parse(line, &error) ||
-        !compute_options_threads(&options.compute, &threads, &error) ||
-        !read_idle_exit(options.idle_exit, &spec.idle_exit, &error) ||
+        !option_seconds("--idle-exit", options.idle_exit, &spec.idle_exit, &error) ||
         !read_invitation(options.join, &invitation, &error)) {
         return command_fail(error);
     }
@@ -132,12 +123,12 @@ static ExitStatus run(CommandLine *line) {
                        (strstr(source, "://") || g_file_test(source, G_FILE_TEST_IS_REGULAR));
     log_events();
     signal(SIGPIPE, SIG_IGN);
-    return work(&spec, options.compute.device, threads, &error) ? STATUS_DONE : command_fail(error);
+    return work(&spec, &options.compute, &error) ? STATUS_DONE : command_fail(error);
 }
 
 const Command worker_command = {
     .name = "worker",
-    .summary = "Compute for a coordinator on this machine",
+    .summary = "Join a coordinator, and compute for it",
     .details =
         "It rejoins by itself after any outage. On SIGTERM it finishes the work in hand and\n"
         "leaves; on Ctrl-C it hands that work back.",

@@ -32,6 +32,7 @@ enum {
     F(cuDeviceGetCount, int *)                                                                     \
     F(cuDeviceGet, int *, int)                                                                     \
     F(cuDeviceGetName, char *, int, int)                                                           \
+    F(cuDeviceGetPCIBusId, char *, int, int)                                                       \
     F(cuDeviceGetAttribute, int *, unsigned, int)                                                  \
     F(cuDevicePrimaryCtxRetain, CardContext *, int)                                                \
     F(cuDevicePrimaryCtxRelease, int)                                                              \

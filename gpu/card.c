@@ -18,6 +18,19 @@ unsigned card_count(void) {
     return start_driver(&card, &count, NULL) ? (unsigned)count : 0;
 }
 
+/* The MIG instances of a card share its address, and a process sees only the one that it names. */
+uint64_t card_identify(unsigned number) {
+    Card card = {0};
+    char address[32] = "";
+    if (driver_load(&card.driver, NULL) &&
+        card.driver.cuDeviceGet(&card.handle, (int)number) == 0) {
+        card.driver.cuDeviceGetPCIBusId(address, sizeof address, card.handle);
+    }
+    const char *visible = g_getenv("CUDA_VISIBLE_DEVICES") ?: "";
+    uint64_t instance = g_str_has_prefix(visible, "MIG-") ? g_str_hash(visible) : 0;
+    return instance << 32 | g_str_hash(address);
+}
+
 static bool get_attribute(Card *card, unsigned attribute, int *value, GError **error) {
     return CARD_CALL(card, "query the card", error, cuDeviceGetAttribute, value, attribute,
                      card->handle);

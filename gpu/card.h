@@ -1,6 +1,8 @@
 /* One NVIDIA card: what it is, and a session with it that can be ended and begun afresh. */
 #pragma once
 
+#include <stdint.h>
+
 #include "gpu/api.h"
 
 enum { LAUNCHES_IN_FLIGHT = 2 };
@@ -22,6 +24,9 @@ typedef struct {
 
 /* 0 if there is no driver. */
 unsigned card_count(void);
+
+/* As DeviceType's `identify`. */
+uint64_t card_identify(unsigned number);
 
 /* Fills a zeroed card. It begins no session, which is the slow part. */
 bool card_probe(Card *card, int number, GError **error);

@@ -130,6 +130,7 @@ static void close_cuda(Device *device) {
 const DeviceType cuda_device = {
     .kind = "cuda",
     .count = card_count,
+    .identify = card_identify,
     .open = open_cuda,
     .load = load,
     .run = run,

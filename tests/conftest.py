@@ -1,10 +1,12 @@
-"""What the end-to-end tests share: the built program, and ways to run it as a user would."""
+"""What the end-to-end tests share: the built program, a cluster of it, and namespaces to keep one in."""
 import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from bench.cluster import Cluster, wait_for
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -62,6 +64,44 @@ def every_way(tmp_path_factory):
     widths = [["--device", f"cpu:{width}"] for width in ("avx512", "avx2", "sse2")]
     here = [way for way in widths if program("devices", *way).returncode != 2]
     return [["--threads", 1], ["--threads", 2], ["--device", "interpreter"], *here]
+
+
+@pytest.fixture
+def cluster(ulam, monkeypatch):
+    for name in "ULAM_URL", "ULAM_TOKEN", "ULAM_STATE", "ULAM_JOIN", "ULAM_CERT":
+        monkeypatch.delenv(name, raising=False)
+    cluster = Cluster(ulam.path, ulam.folder)
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture
+def cards(ulam, monkeypatch):
+    """Puts two stand-in GPUs in the loader's way. Making the file that it gives faults one process's."""
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(ulam.path.parent.parent / "tests/stand-in-cuda"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(ulam.folder / "cache"))
+    monkeypatch.setenv("STAND_IN_FAULT", str(ulam.folder / "fault"))
+    return ulam.folder / "fault"
+
+
+class Namespace:
+    """Kept alive by a process that does nothing."""
+
+    def __init__(self, cluster, *kinds):
+        self.name = f"namespace{len(cluster.processes)}"
+        self.pid = cluster.start(self.name, "unshare", *kinds, "sh", "-c", "echo ready; exec sleep 600").pid
+        wait_for(lambda: "ready" in cluster.log(self.name))
+        self.enter = ["nsenter", "--target", str(self.pid), *kinds]
+
+    def run(self, script):
+        subprocess.run([*self.enter, "sh", "-ec", script], check=True)
+
+
+@pytest.fixture
+def namespace(cluster):
+    if subprocess.run(["unshare", "--net", "--mount", "true"], capture_output=True).returncode != 0:
+        pytest.skip("making namespaces needs root")
+    return lambda *kinds: Namespace(cluster, *kinds)
 
 
 def pytest_configure(config):

@@ -1,19 +1,49 @@
 #include "worker/cores.h"
 
-#include <glib.h>
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 enum { MOST_CPUS = 1 << 14 };
 
-static unsigned affinity_cores(void) {
+typedef struct {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
-    if (sched_getaffinity(0, sizeof sets, sets) != 0) {
-        return g_get_num_processors();
+} Mask;
+
+static Mask affinity_mask(void) {
+    Mask mask = {0};
+    sched_getaffinity(0, sizeof mask, mask.sets);
+    return mask;
+}
+
+GArray *affinity_cores(void) {
+    Mask mask = affinity_mask();
+    GArray *cores = g_array_new(false, false, sizeof(uint64_t));
+    for (uint64_t core = 0; core < MOST_CPUS; core++) {
+        if (CPU_ISSET_S(core, sizeof mask, mask.sets)) {
+            g_array_append_val(cores, core);
+        }
     }
-    return (unsigned)CPU_COUNT_S(sizeof sets, sets);
+    return cores;
+}
+
+static unsigned affinity_count(void) {
+    Mask mask = affinity_mask();
+    return MAX(CPU_COUNT_S(sizeof mask, mask.sets), 1);
+}
+
+/* The kernel cuts a request for every core down to those of the process's cpuset. */
+unsigned cores_if_unbound(void) {
+    Mask bound = affinity_mask();
+    Mask all;
+    memset(&all, UCHAR_MAX, sizeof all);
+    sched_setaffinity(0, sizeof all, all.sets);
+    unsigned count = affinity_count();
+    sched_setaffinity(0, sizeof bound, bound.sets);
+    return count;
 }
 
 /* A file that is absent reads as empty. */
@@ -61,9 +91,17 @@ unsigned cgroup_cores(const char *membership, const char *root) {
     return cores;
 }
 
-unsigned usable_cores(void) {
+/* Slurm need not confine a job to the cores that it gave. */
+unsigned allotted_cores(void) {
     g_autofree char *membership = read_setting("/proc/self", "cgroup");
-    unsigned allowed = affinity_cores();
     unsigned quota = cgroup_cores(membership, "/sys/fs/cgroup");
-    return MIN(allowed, quota);
+    guint64 given = UINT_MAX;
+    g_ascii_string_to_unsigned(g_getenv("SLURM_CPUS_ON_NODE") ?: "", 10, 1, UINT_MAX, &given, NULL);
+    return MIN(quota, given ?: UINT_MAX);
+}
+
+unsigned usable_cores(void) {
+    unsigned bound = affinity_count();
+    unsigned allotted = allotted_cores();
+    return MIN(bound, allotted);
 }

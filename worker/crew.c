@@ -91,24 +91,26 @@ static void start_hand(Crew *crew, const char *device_name, Device *device) {
 }
 
 static void *find_accelerators(void *data) {
-    g_auto(GStrv) names = device_discover();
+    g_auto(GStrv) names = device_discover(NULL);
     for (char **name = names; *name; name++) {
         start_hand(data, *name, NULL);
     }
     return NULL;
 }
 
-Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GError **error) {
-    Device *first = device_open(device ?: "cpu", threads, error);
-    if (!first) {
-        return NULL;
-    }
+Crew *crew_start_with(const CrewSpec *spec, Device *device) {
     Crew *crew = g_new0(Crew, 1);
     crew->spec = *spec;
     crew->workers = g_ptr_array_new();
     g_mutex_init(&crew->lock);
-    start_hand(crew, NULL, first);
-    if (!device) {
+    start_hand(crew, NULL, device);
+    return crew;
+}
+
+Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GError **error) {
+    Device *first = device_open(device ?: "cpu", threads, error);
+    Crew *crew = first ? crew_start_with(spec, first) : NULL;
+    if (crew && !device) {
         start_thread(crew, find_accelerators, crew);
     }
     return crew;

@@ -19,6 +19,9 @@ typedef struct {
    Fails if the first cannot be opened. */
 Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GError **error);
 
+/* Sets one device to work, and takes it. */
+Crew *crew_start_with(const CrewSpec *spec, Device *device);
+
 /* As worker_drain and worker_stop. */
 void crew_drain(Crew *crew);
 void crew_stop(Crew *crew);

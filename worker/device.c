@@ -8,12 +8,15 @@
 
 const DeviceType *const device_types[] = {&cuda_device, &cpu_device, &interpreter_device, NULL};
 
-char **device_discover(void) {
+char **device_discover(GArray *identities) {
     GPtrArray *names = g_ptr_array_new();
     for (const DeviceType *const *type = device_types; *type; type++) {
         unsigned count = (*type)->count ? (*type)->count() : 0;
         for (unsigned i = 0; i < count; i++) {
             g_ptr_array_add(names, g_strdup_printf("%s:%u", (*type)->kind, i));
+            if (identities) {
+                g_array_append_vals(identities, &(uint64_t){(*type)->identify(i)}, 1);
+            }
         }
     }
     g_ptr_array_add(names, NULL);

@@ -32,6 +32,9 @@ typedef struct {
     /* How many there are, as KIND:0, KIND:1 and so on. NULL if the kind must be asked for. */
     unsigned (*count)(void);
 
+    /* The same for one of those in every process on this machine, however they number it. */
+    uint64_t (*identify)(unsigned number);
+
     /* Probes for the device. The error says why it is not available. */
     Device *(*open)(const DeviceOptions *options, GError **error);
 
@@ -52,7 +55,8 @@ typedef struct {
 struct Device {
     const DeviceType *type;
     char *description;
-    uint32_t granule; /* how many streams it takes to keep the whole device busy */
+    uint32_t granule;     /* how many streams it takes to keep the whole device busy */
+    double slice_seconds; /* how long a run should last; 0 for the usual */
 
     /* Its owner may set these. A run calls it if only a new process could use the device again. */
     void (*when_lost)(void *owner);
@@ -62,8 +66,9 @@ struct Device {
 /* Every kind in this build, the fastest first. Ends with NULL. */
 extern const DeviceType *const device_types[];
 
-/* The names of the accelerators that are present, such as "cuda:0". Ends with NULL. May be slow. */
-char **device_discover(void);
+/* The names of the accelerators that are present, such as "cuda:0". Ends with NULL. May be slow.
+   Appends the identity of each to `identities`, an array of uint64_t, unless that is NULL. */
+char **device_discover(GArray *identities);
 
 /* `name` is KIND or KIND:ARGUMENT. */
 Device *device_open(const char *name, unsigned threads, GError **error);

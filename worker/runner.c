@@ -108,7 +108,8 @@ static bool begin(Device *device, Held *held, GError **error) {
 }
 
 static Work next_slice(const Device *device, const Held *held) {
-    double granules = held->cached->rate * SLICE_SECONDS / device->granule;
+    double seconds = device->slice_seconds ?: SLICE_SECONDS;
+    double granules = held->cached->rate * seconds / device->granule;
     double samples = fmax(floor(granules), LEAST_GRANULES_A_SLICE) * device->granule *
                      held->cached->program->stream_length;
     uint64_t left = held->terms.sample_count - held->samples_done;

@@ -59,7 +59,7 @@ TEST(random_models_match_the_interpreter) {
 }
 
 TEST(every_card_is_found) {
-    g_auto(GStrv) names = device_discover();
+    g_auto(GStrv) names = device_discover(NULL);
     assert_true(g_strv_equal((const char **)names, (const char *[]){"cuda:0", "cuda:1", NULL}));
     g_autoptr(Device) second = must_open("cuda:1", 0);
     assert_contains(second->description, "Stand-in 1, sm_90");
@@ -72,7 +72,7 @@ TEST(a_card_that_cannot_be_used_says_why) {
     assert_absent("cuda", "too old: it runs CUDA 9.1");
     stand_in.cards = 0;
     assert_absent("cuda", "no CUDA-capable device");
-    g_auto(GStrv) names = device_discover();
+    g_auto(GStrv) names = device_discover(NULL);
     assert_null(names[0]);
 }
 

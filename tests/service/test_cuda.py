@@ -10,14 +10,7 @@ from bench.cluster import wait_for
 
 JOB = {"model": ["z ~ normal(0, 1)", "output y = exp(z)"], "quantiles": [0.5], "samples": 100_001}
 
-
-@pytest.fixture(autouse=True)
-def fault(ulam, monkeypatch):
-    """Puts the stand-in in the loader's way. Making the file that it gives faults a card."""
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(ulam.path.parent.parent / "tests/stand-in-cuda"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(ulam.folder / "cache"))
-    monkeypatch.setenv("STAND_IN_FAULT", str(ulam.folder / "fault"))
-    return ulam.folder / "fault"
+pytestmark = pytest.mark.usefixtures("cards")
 
 
 def kinds_in(result):
@@ -43,23 +36,23 @@ def test_cards_join_a_run_unasked(ulam):
     assert again["digest"] == result["digest"]
 
 
-def test_a_run_outlives_its_cards(ulam, fault):
-    fault.touch()
+def test_a_run_outlives_its_cards(ulam, cards):
+    cards.touch()
     result = ulam.result({"model": JOB["model"], "seconds": 2}, "--threads", 1)
-    assert not fault.exists() and kinds_in(result) == {"cpu"}
+    assert not cards.exists() and kinds_in(result) == {"cpu"}
 
 
-def test_a_run_on_a_faulted_card_alone_says_why_it_failed(ulam, fault):
-    fault.touch()
+def test_a_run_on_a_faulted_card_alone_says_why_it_failed(ulam, cards):
+    cards.touch()
     process = ulam("run", "-", "--device", "cuda", job=JOB)
     assert process.returncode == 1 and "unspecified launch failure" in process.stderr
 
 
-def test_a_worker_restarts_to_get_its_card_back(ulam, cluster, fault):
+def test_a_worker_restarts_to_get_its_card_back(ulam, cluster, cards):
     cluster.serve("--no-worker")
     worker = cluster.worker("card", "--device", "cuda")
     cluster.result(cluster.submit(JOB))
-    fault.touch()
+    cards.touch()
     result = cluster.result(cluster.submit({**JOB, "seed": 2}))
     assert result["digest"] == ulam.result({**JOB, "seed": 2}, "--device", "cpu")["digest"]
     assert kinds_in(result) == {"cuda"} and worker.poll() is None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.cluster import wait_for
+from bench.cluster import share_of, wait_for
 
 JOB = {"model": ["z ~ normal(0, 1)", "output y = exp(z)"], "samples": 500_000_001}
 SLOWLY = "--device", "interpreter", "--threads", 1
@@ -18,14 +18,6 @@ SLOWLY = "--device", "interpreter", "--threads", 1
 @pytest.fixture
 def digest(ulam):
     return ulam.result(JOB)["digest"]
-
-
-def share_of(name, result):
-    return sum(worker["samples"] for worker in result["workers"] if worker["name"] == name)
-
-
-def wait_for_work(cluster, job, name, beyond=0):
-    return wait_for(lambda: (share := share_of(name, cluster.ask("result", job))) > beyond and share)
 
 
 def faulty_worker(cluster, fault):
@@ -37,8 +29,8 @@ def test_workers_are_killed_and_stopped(cluster, digest):
     cluster.serve("--no-worker")
     job = cluster.submit(JOB)
     killed, stopped = cluster.worker("killed", *SLOWLY), cluster.worker("stopped", *SLOWLY)
-    wait_for_work(cluster, job, "killed")
-    wait_for_work(cluster, job, "stopped")
+    cluster.wait_for_work(job, "killed")
+    cluster.wait_for_work(job, "stopped")
     killed.kill()
     stopped.send_signal(signal.SIGSTOP)
     wait_for(lambda: "worker killed lost its connection" in cluster.log())
@@ -55,7 +47,7 @@ def test_the_coordinator_is_killed_and_stopped(cluster, digest, stopped_seconds)
                                 stdout=subprocess.PIPE)
     cluster.processes.append(follower)
     follower.stdout.readline()
-    wait_for_work(cluster, job, "steady")
+    cluster.wait_for_work(job, "steady")
     saved = cluster.ask("pause", job)["samples"]
     small = []
     for seed in range(3):
@@ -66,11 +58,11 @@ def test_the_coordinator_is_killed_and_stopped(cluster, digest, stopped_seconds)
     assert (cluster.look(job)["state"], cluster.look(job)["samples"]) == ("paused", saved)
 
     cluster.ask("resume", job)
-    counted = wait_for_work(cluster, job, "steady", saved)
+    counted = cluster.wait_for_work(job, "steady", saved)
     server.send_signal(signal.SIGSTOP)
     time.sleep(stopped_seconds)
     server.send_signal(signal.SIGCONT)
-    wait_for_work(cluster, job, "steady", wait_for_work(cluster, job, "steady", counted))
+    cluster.wait_for_work(job, "steady", cluster.wait_for_work(job, "steady", counted))
     server.kill()
     server.wait()
     cluster.serve()
@@ -91,7 +83,7 @@ def test_the_network_is_cut(cluster, namespace, digest, until_dropped):
     cluster.start("far", *there.enter, cluster.binary, "worker", "--name", "far", *SLOWLY,
                   ULAM_JOIN=invitation)
     job = cluster.ask("submit", "-", job=JOB)["id"]
-    wait_for_work(cluster, job, "far")
+    cluster.wait_for_work(job, "far")
 
     there.run("ip link set far down")
     if until_dropped:
@@ -101,7 +93,7 @@ def test_the_network_is_cut(cluster, namespace, digest, until_dropped):
 
     cluster.processes[-1].terminate()
     there.run("ip link set far up")
-    wait_for_work(cluster, cluster.ask("submit", "-", "--seed", 2, job=JOB)["id"], "far")
+    cluster.wait_for_work(cluster.ask("submit", "-", "--seed", 2, job=JOB)["id"], "far")
 
 
 def test_the_disk_fills_up(cluster, namespace, digest):
@@ -175,7 +167,7 @@ def test_a_worker_drains_on_sigterm_and_leaves_when_idle(cluster):
     assert cluster.worker("idle", "--idle-exit", 0.2).wait(60) == 0
     job = cluster.submit(JOB)
     worker = cluster.worker("drained", *SLOWLY)
-    before = wait_for_work(cluster, job, "drained")
+    before = cluster.wait_for_work(job, "drained")
     worker.terminate()
     assert worker.wait(60) == 0
     wait_for(lambda: "worker drained left" in cluster.log())

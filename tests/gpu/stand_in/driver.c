@@ -109,6 +109,11 @@ unsigned cuDeviceGetName(char *name, int size, int card) {
     return 0;
 }
 
+unsigned cuDeviceGetPCIBusId(char *address, int size, int card) {
+    g_snprintf(address, (gulong)size, "0000:%02x:00.0", card);
+    return 0;
+}
+
 unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int card G_GNUC_UNUSED) {
     const int values[] = {
         [ATTRIBUTE_MULTIPROCESSORS] = MULTIPROCESSORS,

@@ -1,0 +1,69 @@
+/* `ulam-mpi`. Rank 0 runs the command as `ulam` would, with all the ranks as its one device. The
+   others only compute, and leave when it does. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/log.h"
+#include "cli/machine.h"
+#include "cli/menu.h"
+#include "worker/mpi/mpi_device.h"
+
+static Station *station;
+
+static void part(void) {
+    if (world_rank() == 0) {
+        mpi_dismiss_ranks();
+    }
+    g_clear_pointer(&station, station_free);
+    world_leave();
+}
+
+Crew *machine_start(const CrewSpec *spec, const ComputeOptions *options, GError **error) {
+    unsigned threads = 0;
+    if (!compute_options_threads(options, &threads, error)) {
+        return NULL;
+    }
+    station = station_new(options->device, threads);
+    Device *device = mpi_device_open(station, error);
+    return device ? crew_start_with(spec, device) : NULL;
+}
+
+void machine_exit(Crew *crew, int status) {
+    crew_free(crew);
+    part();
+    _exit(status);
+}
+
+/* Each rank has its own --device and --threads. Rank 0 is left to name any mistake. */
+static void follow(char **words) {
+    g_auto(ComputeOptions) options = {0};
+    compute_options_pick_out(&options, words);
+    unsigned threads = 0;
+    compute_options_threads(&options, &threads, NULL);
+    log_troubles();
+    station = station_new(options.device, threads);
+    mpi_serve(station);
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv) {
+    /* A launcher signals every rank, and only rank 0 is to act on it. MPI's threads inherit this.
+     */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    world_join();
+    atexit(part);
+    if (world_rank() > 0) {
+        follow(argv);
+        return STATUS_DONE;
+    }
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    Menu menu = {
+        .program = "ulam-mpi",
+        .summary = "Under mpirun or srun, Ulam computes on all the ranks as on one machine.",
+        .commands = (const Command *const[]){&run_command, &worker_command, NULL},
+    };
+    return (int)menu_run(&menu, argv + 1);
+}
