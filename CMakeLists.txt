@@ -55,6 +55,7 @@ add_subdirectory(gpu)
 add_subdirectory(coordinator)
 add_subdirectory(worker)
 add_subdirectory(cli)
+add_subdirectory(deploy)
 
 if(ULAM_TESTS)
     enable_testing()

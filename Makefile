@@ -4,7 +4,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
-.PHONY: all demo test-build test-quick test test-sanitized test-long lint bench gpu-bundle clean
+.PHONY: all demo package test-build test-quick test test-sanitized test-long lint bench gpu-bundle clean
 
 all:
 	@scripts/install-packages build
@@ -13,6 +13,10 @@ all:
 
 demo: all
 	build/bin/ulam run examples/asian-option.json
+
+package: all
+	@scripts/install-packages package
+	cpack --config build/CPackConfig.cmake -B build/packages
 
 test-build:
 	@scripts/install-packages build test
@@ -50,7 +54,7 @@ bench: all
 # The old kind of run path also serves the libraries' own libraries.
 gpu-bundle: all
 	@scripts/install-packages test
-	@$(CONFIGURE) -B build/portable -DULAM_LLVM=OFF -DCMAKE_BUILD_RPATH='$$ORIGIN/../lib' \
+	@$(CONFIGURE) -B build/portable -DULAM_LLVM=OFF -DULAM_MPI=OFF -DCMAKE_BUILD_RPATH='$$ORIGIN/../lib' \
 		-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags
 	@cmake --build build/portable --target ulam
 	rm -rf build/gpu-bundle

@@ -18,7 +18,7 @@ static void print_usage(const Menu *menu, const char *prefix, FILE *stream) {
     for (const Command *const *command = menu->commands; *command; command++) {
         if (g_str_has_prefix((*command)->name, prefix)) {
             g_autofree char *usage = g_strjoin(" ", (*command)->name, (*command)->operand, NULL);
-            fprintf(stream, "  %-20s %s\n", usage, (*command)->summary);
+            fprintf(stream, "  %-19s  %s\n", usage, (*command)->summary);
         }
     }
     fprintf(stream,

@@ -113,7 +113,9 @@ bool dealer_deal(Dealer *dealer, Piece *piece) {
         piece->work.sample_count = 1;
         piece->is_rehearsal = hand->rehearsed = true;
     }
-    hand->granules_held += granules_in(hand, piece->work.sample_count);
+    uint64_t granules = granules_in(hand, piece->work.sample_count);
+    piece->likely_seconds = (double)granules * hand->pace;
+    hand->granules_held += granules;
     hand->pieces++;
     dealer->pieces_out++;
     return true;

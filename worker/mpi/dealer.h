@@ -10,7 +10,8 @@ typedef struct Dealer Dealer;
 typedef struct {
     uint32_t hand; /* the device's index */
     Work work;
-    bool is_rehearsal; /* it only makes the device compile, and is not to be counted */
+    double likely_seconds; /* 0 if it is not known */
+    bool is_rehearsal;     /* it only makes the device compile, and is not to be counted */
 } Piece;
 
 /* `granules` has that of each hand. */

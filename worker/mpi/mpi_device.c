@@ -1,7 +1,7 @@
 #include "worker/mpi/mpi_device.h"
 
 /* Every run ends with all ranks waiting for the last, so runs should be few. */
-#define SLICE_SECONDS 0.25
+#define SLICE_SECONDS 0.4
 
 /* Where one of the dealer's hands is. */
 typedef struct {

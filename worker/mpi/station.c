@@ -8,9 +8,10 @@
 
 /* MPI has no wait that does not burn a core, so a station looks for notes between naps. */
 enum {
-    BUSY_NAP_MICROSECONDS = 1000,
+    SHORTEST_BUSY_NAP_MICROSECONDS = 500,
     SHORTEST_NAP_MICROSECONDS = 20,
     LONGEST_NAP_MICROSECONDS = 20000,
+    NAPS_A_PIECE = 4,
     QUIET_PER_NAP = 16,
 };
 
@@ -40,6 +41,7 @@ struct Station {
     GHashTable *programs;  /* Loaded, by number */
     GAsyncQueue *finished; /* Errand */
     unsigned errands;
+    double piece_seconds; /* the likely ones of the latest */
     atomic_bool cancel;
 };
 
@@ -175,6 +177,7 @@ static Loaded *loaded_for(const Station *station, const Note *note) {
 static void start_errand(Station *station, const Note *note) {
     Errand errand = {.note = *note, .loaded = loaded_for(station, note)};
     station->errands++;
+    station->piece_seconds = note->piece.likely_seconds;
     g_thread_pool_push(station->hands[note->device].thread, g_memdup2(&errand, sizeof errand),
                        NULL);
 }
@@ -226,12 +229,15 @@ void station_obey(Station *station, const Note *note) {
     }
 }
 
-/* A busy station can be slow to hear, since its devices have their next pieces. An idle one is
-   quick at first, and slower the longer all is quiet. */
+/* A busy station need only hear in time for the piece after next. An idle one is quick at first,
+   and slower the longer all is quiet. */
 static uint64_t nap_microseconds(const Station *station, int64_t quiet_since) {
     int64_t nap = (g_get_monotonic_time() - quiet_since) / QUIET_PER_NAP;
-    return station->errands > 0 ? BUSY_NAP_MICROSECONDS
-                                : CLAMP(nap, SHORTEST_NAP_MICROSECONDS, LONGEST_NAP_MICROSECONDS);
+    if (station->errands > 0) {
+        nap = MAX(nap, (int64_t)(1e6 * station->piece_seconds / NAPS_A_PIECE));
+        nap = MAX(nap, SHORTEST_BUSY_NAP_MICROSECONDS);
+    }
+    return CLAMP(nap, SHORTEST_NAP_MICROSECONDS, LONGEST_NAP_MICROSECONDS);
 }
 
 bool station_await(Station *station, const atomic_bool *cancel, Note *note) {

@@ -1,0 +1,105 @@
+"""Ulam on other systems: a clean Debian, and a 64-bit ARM under QEMU. These download packages."""
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+pytestmark = [pytest.mark.long, pytest.mark.skipif(os.geteuid() != 0, reason="making a system needs root")]
+
+RELEASE = "bookworm"
+EXAMPLE = "share/doc/ulam/examples/asian-option.json --samples 1e6 --json"
+
+
+@pytest.fixture
+def digest(ulam, root):
+    return ulam.result(root / "examples/asian-option.json", "--samples", "1e6")["digest"]
+
+
+class System:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, script, user="root"):
+        """What the script prints. Its mounts and processes end with it."""
+        enter = 'mount --rbind /dev "$0/dev"; mount --rbind /sys "$0/sys"; exec chroot "$0" "$@"'
+        command = ["unshare", "--pid", "--fork", f"--mount-proc={self.folder}/proc", "sh", "-ec", enter,
+                   self.folder, "runuser", "--login", user, "-c", f"set -e; {script}"]
+        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def install(self, *packages):
+        self(f"DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends {' '.join(packages)}")
+
+
+@pytest.fixture
+def debian(tmp_path):
+    system = System(tmp_path / "debian")
+    subprocess.run(["debootstrap", "--variant=minbase", RELEASE, system.folder], check=True)
+    shutil.copy("/etc/hosts", system.folder / "etc")
+    (system.folder / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")  # starts no daemon
+    system("chmod +x /usr/sbin/policy-rc.d; useradd --create-home user; apt-get -qq update")
+    yield system
+    shutil.rmtree(system.folder)
+
+
+def test_the_packages_serve_an_ordinary_user(root, debian, digest):
+    subprocess.run(["make", "package"], cwd=root, check=True)
+    shutil.copytree(root / "build/packages", debian.folder / "packages", ignore=shutil.ignore_patterns("_*"))
+    debian.install("/packages/ulam_*.deb")
+    assert not list(debian.folder.glob("usr/lib/*/libmpi*"))
+    assert json.loads(debian(f"ulam run /usr/{EXAMPLE}", "user"))["digest"] == digest
+    served = debian("ulam serve --port 0 --worker-port 0 >&2 & until ulam jobs >&2; do sleep 0.2; done;"
+                    f"ulam submit /usr/{EXAMPLE} --wait", "user")
+    assert json.loads(served)["digest"] == digest
+    debian.install("/packages/ulam-mpi_*.deb")
+    ranks = debian(f"mpirun --oversubscribe --mca btl self,vader -np 2 ulam-mpi run /usr/{EXAMPLE}", "user")
+    assert json.loads(ranks)["digest"] == digest
+
+
+def test_a_clone_builds_and_installs_with_nothing_but_make(root, debian, digest):
+    subprocess.run(["git", "clone", "-q", root.as_uri(), debian.folder / "clone"], check=True)
+    debian.install("make")
+    assert "digest" in debian("cd /clone; make demo; cmake --install build --prefix /opt/ulam; rm -r /clone")
+    assert json.loads(debian(f"/opt/ulam/bin/ulam run /opt/ulam/{EXAMPLE}", "user"))["digest"] == digest
+
+
+def make_arm_root(root, folder):
+    rows = [line.split() for line in (root / "scripts/packages.txt").read_text().splitlines()]
+    wanted = [row[1] for row in rows if row[:1] == ["build"] and row[1].endswith("-dev") and "mpi" not in row[1]]
+    subprocess.run(["mmdebstrap", "--variant=extract", "--architectures=arm64", RELEASE, folder,
+                    f"--include={','.join(wanted)},libstdc++-12-dev"], check=True)
+    for link in list(folder.glob("**/lib/**/*")):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(folder / target.relative_to("/"))
+
+
+def emulated(program, system, script):
+    script.write_text(f'#!/bin/sh\nexec qemu-aarch64 -cpu cortex-a72 -L "{system}" "{program}" "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def test_arm_gives_the_same_digests(ulam, root, tmp_path):
+    system, build = tmp_path / "arm", tmp_path / "build"
+    make_arm_root(root, system)
+    llvm = emulated(system / "usr/lib/llvm-19/bin/llvm-config", system, tmp_path / "llvm-config")
+    settings = {"CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64", "CMAKE_SYSROOT": system,
+                "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc", "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
+                "LLVM_CONFIG": llvm, "ULAM_MPI": "OFF", "ULAM_WERROR": "ON"}
+    environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(system),
+                   "PKG_CONFIG_LIBDIR": f"{system}/usr/lib/aarch64-linux-gnu/pkgconfig:{system}/usr/share/pkgconfig"}
+    subprocess.run(["cmake", "-S", root, "-B", build, "-G", "Ninja",
+                    *(f"-D{name}={value}" for name, value in settings.items())], env=environment, check=True)
+    subprocess.run(["cmake", "--build", build], check=True)
+
+    jobs = [json.loads(path.read_text()) for path in root.glob("examples/*.json")]
+    jobs += [json.loads(path.read_text()) for path in root.glob("bench/jobs/*.json")]
+    problems = [json.loads(path.read_text()) for path in root.glob("tests/problems/*.json")]
+    jobs += [problem["job"] for problem in problems if problem["group"] in ("plain", "statistics")]
+    jobs = [{**{key: job[key] for key in job.keys() - {"tolerance", "grid"}}, "samples": 70001} for job in jobs]
+    here = [ulam.result(job)["digest"] for job in jobs]
+    ulam.path = emulated(build / "bin/ulam", system, tmp_path / "ulam-arm")
+    assert [ulam.result(job, "--device", "cpu:neon")["digest"] for job in jobs] == here
+    shutil.rmtree(system)
