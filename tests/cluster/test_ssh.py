@@ -21,8 +21,9 @@ def recruit(root, cluster, namespace):
     (folder / "passwd").write_text(f"tester:*:0:0::{folder}:/bin/sh\nsshd:*:65534:65534::/run:/bin/false\n")
     there.run("ip address add 10.7.2.2/24 dev far; ip address add 10.7.2.3/24 dev far; ip link set far up;"
               f"mount --bind '{folder}/passwd' /etc/passwd; mount -t tmpfs none /run; mkdir /run/sshd")
+    sshd = root / "build/tests/sshd/usr/sbin/sshd"
     cluster.start("sshd", *there.enter, "unshare", "--pid", "--kill-child",
-                  root / "build/tests/sshd/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", "-h", folder / "key",
+                  sshd, "-D", "-e", "-f", "/dev/null", "-h", folder / "key",
                   "-o", f"AuthorizedKeysFile={folder}/key.pub", "-o", "StrictModes=no")
     wait_for(lambda: "listening" in cluster.log("sshd"))
     cluster.within = here.enter

@@ -1,6 +1,7 @@
 """Ulam on other systems: a clean Debian, and a 64-bit ARM under QEMU. These download packages."""
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -28,8 +29,8 @@ class System:
                    self.folder, "runuser", "--login", user, "-c", f"set -e; {script}"]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
-    def install(self, *packages):
-        self(f"DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends {' '.join(packages)}")
+    def install(self, package):
+        self(f"DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends {package}")
 
 
 @pytest.fixture
@@ -65,8 +66,7 @@ def test_a_clone_builds_and_installs_with_nothing_but_make(root, debian, digest)
 
 
 def make_arm_root(root, folder):
-    rows = [line.split() for line in (root / "scripts/packages.txt").read_text().splitlines()]
-    wanted = [row[1] for row in rows if row[:1] == ["build"] and row[1].endswith("-dev") and "mpi" not in row[1]]
+    wanted = re.findall(r"^build +((?!libopenmpi)\S+-dev)", (root / "scripts/packages.txt").read_text(), re.M)
     subprocess.run(["mmdebstrap", "--variant=extract", "--architectures=arm64", RELEASE, folder,
                     f"--include={','.join(wanted)},libstdc++-12-dev"], check=True)
     for link in list(folder.glob("**/lib/**/*")):
@@ -89,7 +89,7 @@ def test_arm_gives_the_same_digests(ulam, root, tmp_path):
                 "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc", "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
                 "LLVM_CONFIG": llvm, "ULAM_MPI": "OFF", "ULAM_WERROR": "ON"}
     environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(system),
-                   "PKG_CONFIG_LIBDIR": f"{system}/usr/lib/aarch64-linux-gnu/pkgconfig:{system}/usr/share/pkgconfig"}
+                   "PKG_CONFIG_LIBDIR": ":".join(map(str, system.glob("usr/**/pkgconfig")))}
     subprocess.run(["cmake", "-S", root, "-B", build, "-G", "Ninja",
                     *(f"-D{name}={value}" for name, value in settings.items())], env=environment, check=True)
     subprocess.run(["cmake", "--build", build], check=True)
@@ -98,7 +98,9 @@ def test_arm_gives_the_same_digests(ulam, root, tmp_path):
     jobs += [json.loads(path.read_text()) for path in root.glob("bench/jobs/*.json")]
     problems = [json.loads(path.read_text()) for path in root.glob("tests/problems/*.json")]
     jobs += [problem["job"] for problem in problems if problem["group"] in ("plain", "statistics")]
-    jobs = [{**{key: job[key] for key in job.keys() - {"tolerance", "grid"}}, "samples": 70001} for job in jobs]
+    for job in jobs:
+        job.pop("tolerance", None)
+        job["samples"] = 70001
     here = [ulam.result(job)["digest"] for job in jobs]
     ulam.path = emulated(build / "bin/ulam", system, tmp_path / "ulam-arm")
     assert [ulam.result(job, "--device", "cpu:neon")["digest"] for job in jobs] == here
