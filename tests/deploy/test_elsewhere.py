@@ -87,6 +87,7 @@ def test_arm_gives_the_same_digests(ulam, root, tmp_path):
     llvm = emulated(system / "usr/lib/llvm-19/bin/llvm-config", system, tmp_path / "llvm-config")
     settings = {"CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64", "CMAKE_SYSROOT": system,
                 "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc", "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
+                "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER",
                 "LLVM_CONFIG": llvm, "ULAM_MPI": "OFF", "ULAM_WERROR": "ON"}
     environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(system),
                    "PKG_CONFIG_LIBDIR": ":".join(map(str, system.glob("usr/**/pkgconfig")))}
