@@ -47,6 +47,14 @@ if(NOT ULAM_MPI)
     message(NOTICE "Building without MPI: there will be no ulam-mpi")
 endif()
 
+# Writes NAME.c in the calling folder's build, which defines the file's text as `const char NAME[]`.
+function(embed_text file name)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+    file(CONFIGURE OUTPUT ${name}.c CONTENT "const char ${name}[] = {${bytes} 0};\n")
+endfunction()
+
 add_subdirectory(base)
 add_subdirectory(model)
 add_subdirectory(tally)
@@ -54,6 +62,8 @@ add_subdirectory(proto)
 add_subdirectory(gpu)
 add_subdirectory(coordinator)
 add_subdirectory(worker)
+add_subdirectory(report)
+add_subdirectory(dashboard)
 add_subdirectory(cli)
 add_subdirectory(deploy)
 

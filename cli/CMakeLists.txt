@@ -8,25 +8,21 @@ add_library(cli
     print.c
     print_result.c
     progress.c
-    result_fields.c
-    result_tables.c
-    table.c
-    text.c
 )
-target_link_libraries(cli PUBLIC proto)
+target_link_libraries(cli PUBLIC report)
 
 # The commands that both programs have.
 add_library(computing OBJECT
     exports.c
     node.c
-    plot.c
-    report.c
-    report_plots.c
     restart.c
     run.c
+    service.c
+    state.c
+    watch.c
     worker.c
 )
-target_link_libraries(computing PUBLIC cli coordinator worker)
+target_link_libraries(computing PUBLIC cli dashboard worker)
 
 add_executable(ulam
     autoscale.c
@@ -38,6 +34,7 @@ add_executable(ulam
     cluster_slurm.c
     cluster_ssh.c
     curl.c
+    dashboard.c
     devices.c
     follow.c
     invite.c
@@ -46,14 +43,12 @@ add_executable(ulam
     main.c
     replay.c
     serve.c
-    service.c
     slurm.c
-    state.c
     steer.c
     submit.c
     trial.c
 )
-target_link_libraries(ulam PRIVATE computing http ${CMAKE_DL_LIBS})
+target_link_libraries(ulam PRIVATE computing ${CMAKE_DL_LIBS})
 target_include_directories(ulam SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 set(programs ulam)
 

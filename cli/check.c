@@ -5,9 +5,9 @@
 
 #include "cli/job_file.h"
 #include "cli/options.h"
-#include "cli/result_fields.h"
-#include "cli/text.h"
 #include "cli/trial.h"
+#include "report/result_fields.h"
+#include "report/text.h"
 
 static const char *kind_of(const Output *output) {
     if (!output->random) {

@@ -29,6 +29,7 @@ extern const Command cancel_command;
 extern const Command check_command;
 extern const Command cluster_slurm_command;
 extern const Command cluster_ssh_command;
+extern const Command dashboard_command;
 extern const Command delete_command;
 extern const Command devices_command;
 extern const Command extend_command;

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/report.h"
-#include "cli/result_fields.h"
 #include "proto/image.h"
+#include "report/report.h"
+#include "report/result_fields.h"
 
 void exports_add(Exports *exports, CommandLine *line) {
     const GOptionEntry entries[] = {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/progress.h"
-#include "cli/text.h"
+#include "report/text.h"
 
 #define DATA_FIELD "data: "
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/client.h"
-#include "cli/text.h"
+#include "report/text.h"
 
 typedef struct {
     char *host;

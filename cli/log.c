@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/print.h"
-#include "cli/text.h"
+#include "report/text.h"
 
 static void write_event(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *message,
                         void *data G_GNUC_UNUSED) {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cli/follow.h"
-#include "cli/text.h"
+#include "report/text.h"
 
 /* People get the figure in `key` as text that they can take in. */
 static void reword(json_t *rows, const char *key, char *(*text_of)(double value)) {

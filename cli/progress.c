@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "cli/print.h"
-#include "cli/result_fields.h"
-#include "cli/text.h"
+#include "report/result_fields.h"
+#include "report/text.h"
 
 enum { REDRAW_MICROSECONDS = 100000, BAR_CELLS = 20, USUAL_COLUMNS = 80 };
 

@@ -17,16 +17,6 @@ static const struct {
     [ROLE_OUTPUT] = {"output", "outputs"},
 };
 
-static json_t *element_name(const ReplayValue *value, size_t index) {
-    size_t row = index / value->shape.columns + 1;
-    size_t column = index % value->shape.columns + 1;
-    if (value->shape.rank == 2) {
-        return json_sprintf("%s[%zu,%zu]", value->name, row, column);
-    }
-    return value->shape.rank == 1 ? json_sprintf("%s[%zu]", value->name, row)
-                                  : json_string(value->name);
-}
-
 /* Here a NaN or an infinity is what the reader is looking for, so it is spelled out. */
 static json_t *element_json(double element) {
     g_autofree char *text = isfinite(element) ? NULL : number_text(element);
@@ -38,8 +28,9 @@ static void print_as_rows(const Replay *replay, Format format) {
     for (size_t i = 0; i < replay->value_count; i++) {
         const ReplayValue *value = &replay->values[i];
         for (size_t j = 0; j < (size_t)value->shape.rows * value->shape.columns; j++) {
-            json_array_append_new(rows, json_pack("{so ss so}", "name", element_name(value, j),
-                                                  "role", role_names[value->role].one, "value",
+            g_autofree char *name = replay_element_name(value, j);
+            json_array_append_new(rows, json_pack("{ss ss so}", "name", name, "role",
+                                                  role_names[value->role].one, "value",
                                                   element_json(value->values[j])));
         }
     }

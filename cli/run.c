@@ -7,6 +7,7 @@
 #include "cli/machine.h"
 #include "cli/node.h"
 #include "cli/progress.h"
+#include "cli/watch.h"
 #include "coordinator/handles.h"
 
 enum { STATUS_OF_SIGNALS = 128 };
@@ -16,11 +17,13 @@ typedef struct {
     const char *path;
     const char *database; /* NULL if the job is not kept */
     Exports *exports;
+    Watch *watch; /* NULL without --watch */
     Progress *progress;
     int64_t id; /* 0 until the job is accepted */
     bool resumed;
     int signal; /* the one that interrupted it, or 0 */
     Answer last;
+    int status; /* to exit with */
 } Session;
 
 /* The first answer stands: the job may end by itself just as it is halted. */
@@ -62,6 +65,9 @@ static void take_acceptance(void *data, Answer answer) {
 
 static void take_news(void *data, const News *news) {
     Session *session = data;
+    if (session->id && news->job != session->id) {
+        return; /* one from the dashboard */
+    }
     if (news->kind == NEWS_ENDED) {
         conclude(session, (Answer){ANSWER_OK, json_incref(news->result)});
     } else if (progress_is_due(session->progress)) {
@@ -96,7 +102,7 @@ static void follow(Session *session) {
     session->progress = progress;
     coordinator_listen(session->node.coordinator, take_news, session);
     loop_run_until_stopped(session->node.loop, take_signal, session);
-    coordinator_listen(session->node.coordinator, NULL, NULL);
+    coordinator_stop_listening(session->node.coordinator, session);
 }
 
 static ExitStatus report_refusal(const Session *session) {
@@ -118,21 +124,33 @@ static int report(const Session *session, Format format) {
     const char *state = json_string_value(json_object_get(result, "state"));
     if (strcmp(state, job_state_name(JOB_PAUSED)) == 0) {
         print_notice("interrupted; the same command goes on from here");
-    } else if (strcmp(state, job_state_name(JOB_CANCELLED)) != 0) {
+    } else if (strcmp(state, job_state_name(JOB_CANCELLED)) != 0 || !session->signal) {
         return (int)result_status(result);
     }
     return STATUS_OF_SIGNALS + session->signal;
 }
 
-static G_NORETURN void leave(Session *session, int status) {
-    coordinator_finish(session->node.coordinator);
-    g_autoptr(GError) error = NULL;
-    if (!exports_write(session->exports, session->node.store, session->last.body, &error)) {
-        status = (int)command_fail(error);
-    }
-    store_close(session->node.store);
+static bool write_exports(Store *store, void *data, GError **error) {
+    const Session *session = data;
+    return exports_write(session->exports, store, session->last.body, error);
+}
+
+static void take_exported(void *data, const GError *error) {
+    Session *session = data;
+    session->status = error ? (int)command_fail(error) : session->status;
+}
+
+static G_NORETURN void leave(Session *session) {
+    Coordinator *coordinator = session->node.coordinator;
+    clerk_read(coordinator_clerk(coordinator), write_exports, take_exported, session);
     bool printed = command_finish(STATUS_DONE) == STATUS_DONE;
-    machine_exit(session->node.crew, printed ? status : STATUS_FAILED);
+    if (session->watch && !session->signal && !answer_is_refusal(&session->last)) {
+        watch_linger(session->watch);
+    }
+    g_clear_pointer(&session->watch, watch_close);
+    coordinator_finish(coordinator);
+    store_close(session->node.store);
+    machine_exit(session->node.crew, printed ? session->status : STATUS_FAILED);
 }
 
 static ExitStatus run(CommandLine *line) {
@@ -141,7 +159,9 @@ static ExitStatus run(CommandLine *line) {
     g_auto(Exports) exports = {0};
     FormatOptions format_options = {0};
     g_autofree char *database = NULL;
+    gboolean watch = false;
     const GOptionEntry entries[] = {
+        {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show it in a browser, until Ctrl-C", NULL},
         {"db", 0, 0, G_OPTION_ARG_FILENAME, &database,
          "Keep the job in this file, and go on from what it holds", "FILE"},
         G_OPTION_ENTRY_NULL,
@@ -164,13 +184,16 @@ static ExitStatus run(CommandLine *line) {
     g_autoptr(Job) job = job_file_load(session.path, &job_options, &error);
     if (!job || !exports_check(&exports, job, &error) ||
         !node_open(&session.node, database, &compute_options, &error) ||
+        (watch && !(session.watch = watch_open(&session.node, database != NULL, &error))) ||
         !hand_in(&session, g_steal_pointer(&job), &error)) {
+        g_clear_pointer(&session.watch, watch_close);
         node_close(&session.node);
         return command_fail(error);
     }
     coordinator_expect_nobody(session.node.coordinator);
     follow(&session);
-    leave(&session, report(&session, format));
+    session.status = report(&session, format);
+    leave(&session);
 }
 
 const Command run_command = {

@@ -1,4 +1,5 @@
 /* `ulam serve`: the coordinator as a daemon. */
+#include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -86,6 +87,14 @@ static void allow_many_connections(void) {
     }
 }
 
+static bool open_node(Node *node, const char *directory, const Options *options, GError **error) {
+    if (g_mkdir_with_parents(directory, 0700) != 0) {
+        return error_set(error, ERROR_FAILED, "cannot create %s: %s", directory, g_strerror(errno));
+    }
+    g_autofree char *database = g_build_filename(directory, STATE_DATABASE, NULL);
+    return node_open(node, database, options->no_worker ? NULL : &options->compute, error);
+}
+
 static ExitStatus run(CommandLine *line) {
     g_auto(Options) options = {0};
     options_add(&options, line);
@@ -103,15 +112,20 @@ static ExitStatus run(CommandLine *line) {
     spec.host_names = options.hosts ? (const char *const *)options.hosts : no_names;
     spec.certificate = options.certificate;
     spec.key = options.key;
-    spec.compute = options.no_worker ? NULL : &options.compute;
 
     log_events();
     signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
-    g_autoptr(Service) service = service_open(&spec, &error);
+    g_auto(Node) node = {0};
+    g_autoptr(Service) service =
+        open_node(&node, directory, &options, &error) ? service_open(&spec, &node, &error) : NULL;
     if (!service) {
         return command_fail(error);
     }
+    /* The link has the token, which is for a person's eyes and not for a log. */
+    g_autofree char *link = service_link(service);
+    g_info("the dashboard is at %s",
+           isatty(STDERR_FILENO) ? link : "the link that `ulam dashboard` prints");
     service_run(service);
     return STATUS_DONE;
 }

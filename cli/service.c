@@ -1,6 +1,5 @@
 #include "cli/service.h"
 
-#include <errno.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -9,6 +8,8 @@
 #include "coordinator/http/address.h"
 #include "coordinator/http/api.h"
 #include "coordinator/http/certificate.h"
+#include "dashboard/assets.h"
+#include "dashboard/tabs.h"
 
 enum { TOKEN_BYTES = 32, SHORTEST_TOKEN_CHARACTERS = 16 };
 
@@ -18,26 +19,13 @@ struct Service {
     char **host_names;
     char *token;
     Guard guard;
-    Node node;
+    char *read_token;
+    char *url;
+    Node *node;
+    Tabs *tabs;
     Api api;
     Server *server;
 };
-
-static bool open_node(Service *service, GError **error) {
-    const ServiceSpec *spec = service->spec;
-    if (g_mkdir_with_parents(spec->directory, 0700) != 0) {
-        return error_set(error, ERROR_FAILED, "cannot create %s: %s", spec->directory,
-                         g_strerror(errno));
-    }
-    g_autofree char *database = g_build_filename(spec->directory, STATE_DATABASE, NULL);
-    if (!node_open(&service->node, database, spec->compute, error)) {
-        return false;
-    }
-    state_remove(spec->directory, STATE_URL); /* only now is the directory known to be ours */
-    service->api.coordinator = service->node.coordinator;
-    service->api.directory = spec->directory;
-    return coordinator_require_self_test(service->node.coordinator, error);
-}
 
 static bool find_token(Service *service, GError **error) {
     const char *directory = service->spec->directory;
@@ -76,12 +64,13 @@ static bool open_to_workers(Service *service, GError **error) {
     g_autofree char *last = state_read(spec->directory, STATE_WORKER_PORT, NULL);
     Doorway doorway = {
         .address = service->address,
+        .own_address = address_from_within(service->address),
         .port = spec->worker_port,
         .preferred_port = last ? (uint16_t)g_ascii_strtoull(last, NULL, 10) : 0,
         .host = service->host_names[0],
     };
     service->api.invitations =
-        invitations_open(service->node.coordinator, service->node.store, &doorway, error);
+        invitations_open(service->node->coordinator, service->node->store, &doorway, error);
     if (!service->api.invitations) {
         return false;
     }
@@ -109,40 +98,55 @@ static bool choose_tls(const Service *service, const char *own, ServerSpec *serv
 }
 
 /* The machine's own name need not lead back to it, so the URL has it only if it was asked for. */
-static bool announce(const Service *service, uint16_t port, bool secure, GError **error) {
+static bool announce(Service *service, uint16_t port, bool secure, GError **error) {
     const ServiceSpec *spec = service->spec;
     bool named = spec->host_names[0] || !address_is_wildcard(service->address);
     const char *host = named ? service->host_names[0] : "localhost";
     g_autofree char *authority = address_format(secure ? host : service->address, port);
-    g_autofree char *url = g_strconcat(secure ? "https://" : "http://", authority, NULL);
+    service->url = g_strconcat(secure ? "https://" : "http://", authority, NULL);
     g_autofree char *workers =
         address_format(service->host_names[0], invitations_port(service->api.invitations));
-    g_info("Ulam " ULAM_VERSION " serves %s, takes workers at %s, and keeps its state in %s", url,
-           workers, spec->directory);
-    return state_write(spec->directory, STATE_URL, url, error);
+    g_info("Ulam " ULAM_VERSION " serves %s, takes workers at %s, and keeps its state in %s",
+           service->url, workers, spec->directory);
+    return state_write(spec->directory, STATE_URL, service->url, error);
 }
 
 static bool open_to_clients(Service *service, GError **error) {
-    service->guard = (Guard){service->token, (const char *const *)service->host_names};
-    ServerSpec server = {.guard = &service->guard, .handle = api_handle, .data = &service->api};
+    service->api.read_token = service->read_token = guard_read_token(service->token);
+    service->guard =
+        (Guard){service->token, service->read_token, (const char *const *)service->host_names};
+    service->tabs = tabs_new(service->node->loop, service->api.invitations);
+    ServerSpec server = {.guard = &service->guard,
+                         .handle = api_handle,
+                         .data = &service->api,
+                         .sockets = tabs_handler(service->tabs)};
     g_autofree char *own = g_build_filename(service->spec->directory, STATE_OWN_TLS, NULL);
     uint16_t port = service->spec->port;
     if (!choose_tls(service, own, &server, error) ||
         (server.socket = address_listen(service->address, &port, error)) < 0) {
         return false;
     }
-    service->api.feed = feed_new(service->node.loop, service->node.coordinator);
-    service->server = server_new(service->node.loop, &server, error);
+    service->api.feed = feed_new(service->node->loop, service->node->coordinator);
+    service->server = server_new(service->node->loop, &server, error);
     return service->server && announce(service, port, server.certificate != NULL, error);
 }
 
-Service *service_open(const ServiceSpec *spec, GError **error) {
+Service *service_open(const ServiceSpec *spec, Node *node, GError **error) {
     Service *service = g_new0(Service, 1);
     service->spec = spec;
+    service->node = node;
+    service->api = (Api){
+        .coordinator = node->coordinator,
+        .directory = spec->directory,
+        .why_no_new_jobs = spec->why_no_new_jobs,
+        .send_asset = asset_send,
+    };
+    state_remove(spec->directory, STATE_URL);
     service->address = address_resolve(spec->listen, error);
     service->host_names = service->address ? list_host_names(service) : NULL;
-    if (!service->address || !open_node(service, error) || !find_token(service, error) ||
-        !open_to_workers(service, error) || !open_to_clients(service, error)) {
+    if (!service->address || !coordinator_require_self_test(node->coordinator, error) ||
+        !find_token(service, error) || !open_to_workers(service, error) ||
+        !open_to_clients(service, error)) {
         g_clear_pointer(&service, service_close);
     }
     return service;
@@ -153,16 +157,21 @@ void service_close(Service *service) {
         state_remove(service->spec->directory, STATE_URL);
         server_free(service->server);
     }
-    if (service->node.coordinator) {
-        coordinator_finish(service->node.coordinator);
-    }
+    g_clear_pointer(&service->tabs, tabs_free);
+    coordinator_finish(service->node->coordinator);
     g_clear_pointer(&service->api.feed, feed_free);
     g_clear_pointer(&service->api.invitations, invitations_free);
-    node_close(&service->node);
     g_free(service->address);
     g_strfreev(service->host_names);
     g_free(service->token);
+    g_free(service->read_token);
+    g_free(service->url);
     g_free(service);
+}
+
+char *service_link(const Service *service) {
+    g_autofree char *token = g_uri_escape_string(service->token, NULL, false);
+    return g_strconcat(service->url, "/#token=", token, NULL);
 }
 
 static void stop(uv_signal_t *watch, int number) {
@@ -171,5 +180,5 @@ static void stop(uv_signal_t *watch, int number) {
 }
 
 void service_run(Service *service) {
-    loop_run_until_stopped(service->node.loop, stop, NULL);
+    loop_run_until_stopped(service->node->loop, stop, NULL);
 }

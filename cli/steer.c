@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/follow.h"
-#include "cli/text.h"
+#include "report/text.h"
 
 static ExitStatus report(const Client *client, uint64_t id, const Answer *answer) {
     if (answer_is_refusal(answer)) {

@@ -30,10 +30,12 @@ add_library(http
     http/api.c
     http/backup.c
     http/certificate.c
+    http/exhibits.c
     http/feed.c
     http/guard.c
-    http/image.c
+    http/samples.c
     http/server.c
+    http/socket.c
     http/views.c
 )
-target_link_libraries(http PUBLIC coordinator PRIVATE PkgConfig::crypto PkgConfig::websockets)
+target_link_libraries(http PUBLIC coordinator PRIVATE report PkgConfig::crypto PkgConfig::websockets)

@@ -64,10 +64,12 @@ void entry_remove(Entry *entry) {
 }
 
 void entry_announce(const Entry *entry, NewsKind kind, json_t *result) {
-    const Coordinator *coordinator = entry->coordinator;
-    if (coordinator->listener) {
-        News news = {kind, entry->summary.id, result};
-        coordinator->listener(coordinator->listener_data, &news);
+    News news = {kind, entry->summary.id, result};
+    GHashTableIter listeners;
+    g_hash_table_iter_init(&listeners, entry->coordinator->listeners);
+    for (void *data = NULL, *listener = NULL;
+         g_hash_table_iter_next(&listeners, &data, &listener);) {
+        ((Listener)listener)(data, &news);
     }
 }
 
@@ -226,6 +228,7 @@ Coordinator *coordinator_new(uv_loop_t *loop, Store *store, GError **error) {
     coordinator->clerk = clerk_new(loop, store);
     coordinator->scheduler = scheduler_new(seed);
     coordinator->entries = g_tree_new_full(by_id, NULL, NULL, entry_free);
+    coordinator->listeners = g_hash_table_new(NULL, NULL);
     coordinator->unsaved = g_hash_table_new(NULL, NULL);
     join_loop(coordinator, loop);
     for (guint i = 0; i < jobs->len; i++) {
@@ -250,6 +253,7 @@ void coordinator_free(Coordinator *coordinator) {
     scheduler_free(coordinator->scheduler);
     g_clear_pointer(&coordinator->self_test, run_free);
     g_tree_unref(coordinator->entries);
+    g_hash_table_unref(coordinator->listeners);
     g_hash_table_unref(coordinator->unsaved);
     clerk_free(coordinator->clerk);
     gate_free(coordinator->gate);
@@ -295,6 +299,9 @@ GPtrArray *coordinator_jobs(const Coordinator *coordinator) {
 }
 
 void coordinator_listen(Coordinator *coordinator, Listener listener, void *data) {
-    coordinator->listener = listener;
-    coordinator->listener_data = data;
+    g_hash_table_insert(coordinator->listeners, data, (void *)listener);
+}
+
+void coordinator_stop_listening(Coordinator *coordinator, void *data) {
+    g_hash_table_remove(coordinator->listeners, data);
 }

@@ -58,9 +58,6 @@ void coordinator_extend(Coordinator *coordinator, int64_t id, uint64_t samples, 
 /* Goes on with a job as `job`, which it takes, now puts it. Refuses if they draw other samples. */
 void coordinator_revise(Coordinator *coordinator, int64_t id, Job *job, Reply reply);
 
-/* Gives the refusal if there is no such job. */
-bool coordinator_has_job(const Coordinator *coordinator, int64_t id, Answer *refusal);
-
 /* The result so far of a job that is under way, and else NULL. */
 json_t *coordinator_peek(const Coordinator *coordinator, int64_t id);
 
@@ -77,5 +74,6 @@ typedef struct {
 
 typedef void (*Listener)(void *data, const News *news);
 
-/* It has one listener, or none. */
+/* `data` names the listener, to remove it by. */
 void coordinator_listen(Coordinator *coordinator, Listener listener, void *data);
+void coordinator_stop_listening(Coordinator *coordinator, void *data);

@@ -50,9 +50,8 @@ struct Coordinator {
     GTree *entries; /* by id */
     unsigned unfinished;
     GQueue awake;
-    GHashTable *unsaved; /* a set of entries */
-    Listener listener;
-    void *listener_data;
+    GHashTable *unsaved;   /* a set of entries */
+    GHashTable *listeners; /* by their data */
     bool expects_nobody;
     bool finishing;
 };

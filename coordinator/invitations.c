@@ -1,10 +1,12 @@
 #include "coordinator/invitations.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct Invitations {
     Coordinator *coordinator;
     char *host;
+    const char *own_address; /* by which this process reaches the port */
     uint16_t port;
     Key public;
     GArray *records; /* of InvitationRecord */
@@ -52,8 +54,8 @@ Invitations *invitations_open(Coordinator *coordinator, Store *store, const Door
         return NULL;
     }
     Invitations *invitations = g_new(Invitations, 1);
-    *invitations = (Invitations){coordinator, g_strdup(doorway->host), port, key_public_of(&secret),
-                                 g_steal_pointer(&records)};
+    *invitations = (Invitations){coordinator, g_strdup(doorway->host), doorway->own_address,
+                                 port,        key_public_of(&secret),  g_steal_pointer(&records)};
     for (guint i = 0; i < invitations->records->len; i++) {
         admit(invitations, record_at(invitations, i));
     }
@@ -68,6 +70,19 @@ void invitations_free(Invitations *invitations) {
 
 uint16_t invitations_port(const Invitations *invitations) {
     return invitations->port;
+}
+
+bool invitations_from_within(const Invitations *invitations, const Key *secret,
+                             Invitation *invitation) {
+    Key public = key_public_of(secret);
+    for (guint i = 0; i < invitations->records->len; i++) {
+        if (memcmp(&record_at(invitations, i)->key, &public, sizeof public) == 0) {
+            *invitation = (Invitation){g_strdup(invitations->own_address), invitations->port,
+                                       invitations->public, *secret};
+            return true;
+        }
+    }
+    return false;
 }
 
 static json_t *record_json(const InvitationRecord *record) {

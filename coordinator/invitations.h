@@ -7,8 +7,9 @@
 typedef struct Invitations Invitations;
 
 typedef struct {
-    const char *address; /* the IP address to listen on */
-    uint16_t port;       /* 0 picks one: `preferred_port`, if that is free */
+    const char *address;     /* the IP address to listen on */
+    const char *own_address; /* the same, unless that is a wildcard; outlives the invitations */
+    uint16_t port;           /* 0 picks one: `preferred_port`, if that is free */
     uint16_t preferred_port;
     const char *host; /* what invitations name, unless another is asked for */
 } Doorway;
@@ -21,6 +22,10 @@ void invitations_free(Invitations *invitations);
 
 uint16_t invitations_port(const Invitations *invitations);
 json_t *invitations_json(const Invitations *invitations);
+
+/* Fills in an invitation for a worker in this process, if one with that secret is in force. */
+bool invitations_from_within(const Invitations *invitations, const Key *secret,
+                             Invitation *invitation);
 
 /* `host` may be NULL. */
 void invitations_issue(Invitations *invitations, const char *host, Reply reply);

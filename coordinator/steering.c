@@ -208,12 +208,6 @@ static void ask(Coordinator *coordinator, int64_t id, Request draft) {
     }
 }
 
-bool coordinator_has_job(const Coordinator *coordinator, int64_t id, Answer *refusal) {
-    bool found = entry_find(coordinator, id) != NULL;
-    *refusal = found ? (Answer){0} : no_such_job(id);
-    return found;
-}
-
 json_t *coordinator_peek(const Coordinator *coordinator, int64_t id) {
     Entry *entry = entry_find(coordinator, id);
     bool under_way = entry && entry->run && !state_has_ended(entry->summary.state);

@@ -137,6 +137,89 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/history:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getHistory
+      summary: An output's estimate at each checkpoint, as far as it was last saved
+      parameters:
+        - {name: output, in: query, schema: {type: integer, minimum: 1, default: 1}}
+        - {name: point, in: query, description: Of a sweep, schema: {type: integer, minimum: 1, default: 1}}
+      responses:
+        "200":
+          description: The earliest first
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Moment"}}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/samples:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getSamples
+      summary: A job's own samples, computed again. Not for a sweep
+      parameters:
+        - {name: first, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+      responses:
+        "200":
+          description: Fewer than were asked for, if the budget ends or they take over a second
+          content: {application/json: {schema: {$ref: "#/components/schemas/Samples"}}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/job.json:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getJobText
+      summary: The job that repeats the run
+      responses:
+        "200":
+          description: With its seed and its present budget
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/result.csv:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getCsv
+      summary: The result so far, for a spreadsheet
+      responses:
+        "200":
+          description: As `--csv` prints it
+          content: {text/csv: {}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/jobs/{id}/report.html:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getReport
+      summary: The result so far, as one page
+      responses:
+        "200":
+          description: As `--report` writes it
+          content: {text/html: {}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "500": {$ref: "#/components/responses/Failed"}
+  /v1/access:
+    get:
+      operationId: getAccess
+      summary: What this token allows
+      responses:
+        "200":
+          description: With the token that allows only looking
+          content: {application/json: {schema: {type: object, required: [read_only, read_token]}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
   /v1/events:
     get:
       operationId: followEvents
@@ -146,6 +229,10 @@ paths:
         change, and `deleted` with an id. With `job`: that job's events alone, from its present Result until it ends.
       parameters:
         - {name: job, in: query, schema: {type: integer, minimum: 1}}
+        - name: workers
+          in: query
+          description: 1 adds a `workers` event each second, with an array of Worker. Not with `job`
+          schema: {enum: [0, 1]}
       responses:
         "200":
           description: The feed
@@ -262,10 +349,10 @@ components:
       description: The token is missing or wrong
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Forbidden:
-      description: The Host or Origin header is foreign
+      description: The Host or Origin header is foreign, or the token allows only looking
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     NotFound:
-      description: There is no such job, image or invitation
+      description: There is no such job, output, image or invitation, or the job has no samples yet
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Conflict:
       description: The job's state does not allow it, or the key was used for another job
@@ -327,6 +414,18 @@ components:
         workers:
           type: array
           items: {type: object, required: [name, kind, samples]}
+    Moment:
+      type: object
+      required: [samples, mean, stderr, low, high]
+      additionalProperties: {type: [number, "null"]}
+    Samples:
+      type: object
+      description: A column for each of the first 16 inputs and outputs. An invalid sample's outputs are null
+      required: [count, inputs, outputs]
+      properties: {count: {type: integer}}
+      additionalProperties:
+        type: object
+        additionalProperties: {type: array, items: {type: [number, "null"]}}
     Worker:
       type: object
       required: [id, name, kind, device, state, invitation, samples, rate, audits]

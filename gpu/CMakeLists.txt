@@ -1,8 +1,5 @@
 # CUDA's libraries are loaded at run time, so this builds on a machine that has none of them.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernel.cu)
-file(READ kernel.cu hex HEX)
-string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-file(CONFIGURE OUTPUT kernel_text.c CONTENT "const char kernel_text[] = {${bytes} 0};\n")
+embed_text(kernel.cu kernel_text)
 
 add_library(gpu STATIC
     api.c

@@ -149,12 +149,31 @@ Program *model_program(Model *model, Stage stage, const Layout *layout, Diagnost
     return program_for((Request){model, stage, .layout = layout}, diagnostic);
 }
 
-Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {
+static const Program *tracing_at(Model *model, uint64_t sample, Diagnostic *diagnostic) {
     bool is_late = sample >= LATE_SAMPLE && model_has_late_stage(model);
     Program **tracing = &model->tracing[is_late];
     if (!*tracing) {
         Request request = {model, is_late ? STAGE_LATE : STAGE_MAIN, .traces = true};
         *tracing = program_for(request, diagnostic);
     }
-    return *tracing ? trace_sample(model->form, *tracing, seed, sample) : NULL;
+    return *tracing;
+}
+
+Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {
+    const Program *tracing = tracing_at(model, sample, diagnostic);
+    return tracing ? trace_sample(model->form, tracing, seed, sample) : NULL;
+}
+
+bool model_replay_range(Model *model, uint64_t seed, uint64_t first, uint64_t end,
+                        const Onlooker *onlooker, Diagnostic *diagnostic) {
+    while (first < end && !onlooker->has_had_enough(onlooker->data)) {
+        const Program *tracing = tracing_at(model, first, diagnostic);
+        if (!tracing) {
+            return false;
+        }
+        uint64_t stop = MIN(end, (first | (tracing->stream_length - 1)) + 1);
+        trace_range(model->form, tracing, seed, first, stop, onlooker);
+        first = stop;
+    }
+    return true;
 }

@@ -116,6 +116,9 @@ typedef struct {
     double *values;
 } ReplayValue;
 
+/* "x", "u[2]" or "m[1,3]", for an index from 0. */
+char *replay_element_name(const ReplayValue *value, size_t index);
+
 /* One sample, as it stood at its end. */
 typedef struct {
     ReplayValue *values; /* in the order of the model's text */
@@ -129,3 +132,13 @@ typedef struct {
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic);
 void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
+
+typedef struct {
+    void (*see)(void *data, const Replay *replay);
+    bool (*has_had_enough)(void *data);
+    void *data;
+} Onlooker;
+
+/* Shows the samples from `first` up to `end` in turn, far sooner than as many single replays. */
+bool model_replay_range(Model *model, uint64_t seed, uint64_t first, uint64_t end,
+                        const Onlooker *onlooker, Diagnostic *diagnostic);

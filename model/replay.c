@@ -81,6 +81,51 @@ Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, ui
     return replay_of_cells(form, cells);
 }
 
+typedef struct {
+    const Form *form;
+    const Onlooker *onlooker;
+    double *cells;
+    uint32_t last_cell;
+    uint64_t to_skip;
+} Tracer;
+
+static void show_when_whole(void *data, uint32_t bank, uint32_t cell, uint64_t value) {
+    Tracer *tracer = data;
+    keep_cell(tracer->cells, bank, cell, value);
+    if (cell == tracer->last_cell && tracer->to_skip > 0) {
+        tracer->to_skip--;
+    } else if (cell == tracer->last_cell) {
+        g_autoptr(Replay) replay = replay_of_cells(tracer->form, tracer->cells);
+        tracer->onlooker->see(tracer->onlooker->data, replay);
+    }
+}
+
+static bool ask_onlooker(void *data) {
+    const Onlooker *onlooker = ((const Tracer *)data)->onlooker;
+    return onlooker->has_had_enough(onlooker->data);
+}
+
+void trace_range(const Form *form, const Program *tracing, uint64_t seed, uint64_t first,
+                 uint64_t end, const Onlooker *onlooker) {
+    uint32_t length = tracing->stream_length;
+    g_autofree double *cells = g_new0(double, tracing->banks[0].length);
+    g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(tracing));
+    Tracer tracer = {form, onlooker, cells, tracing->banks[0].length - 1, first % length};
+    Interpreter interpreter = {tracing,         memory,       seed,
+                               show_when_whole, ask_onlooker, .context = &tracer};
+    interpret_stream(&interpreter, first / length, (uint32_t)((end - 1) % length) + 1);
+}
+
+char *replay_element_name(const ReplayValue *value, size_t index) {
+    size_t row = index / value->shape.columns + 1;
+    size_t column = index % value->shape.columns + 1;
+    if (value->shape.rank == 2) {
+        return g_strdup_printf("%s[%zu,%zu]", value->name, row, column);
+    }
+    return value->shape.rank == 1 ? g_strdup_printf("%s[%zu]", value->name, row)
+                                  : g_strdup(value->name);
+}
+
 void replay_free(Replay *replay) {
     if (!replay) {
         return;

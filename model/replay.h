@@ -6,3 +6,7 @@
 
 Program *tracing_program(Lowering *lowering, uint32_t stream_length);
 Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample);
+
+/* The samples are all of one stream. */
+void trace_range(const Form *form, const Program *tracing, uint64_t seed, uint64_t first,
+                 uint64_t end, const Onlooker *onlooker);

@@ -36,6 +36,10 @@ static void append_field(GString *out, const Dialect *dialect, char name, const 
     case 'i':
         g_string_append_printf(out, "%" G_GUINT64_FORMAT, step->immediate);
         break;
+    case 'x':
+        g_string_append_printf(out, "%uu, %uu", (uint32_t)step->immediate,
+                               (uint32_t)(step->immediate >> 32));
+        break;
     default:
         g_string_append_printf(out, "%u",
                                name == 'n' ? fields->array.length : fields->array.offset);

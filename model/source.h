@@ -8,6 +8,7 @@
      $a $b $c  its operands
      $t        the type of $v
      $i        its immediate; for a long loop, the length of its body
+     $x        its immediate as two halves, "LOWu, HIGHu"
      $l        the local that it names
      $n $o     the length and the offset of the local or table; the length of the bank */
 typedef struct {

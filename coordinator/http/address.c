@@ -45,6 +45,11 @@ bool address_is_wildcard(const char *address) {
     return strcmp(address, "0.0.0.0") == 0 || strcmp(address, "::") == 0;
 }
 
+const char *address_from_within(const char *address) {
+    const char *loopback = strchr(address, ':') ? "::1" : "127.0.0.1";
+    return address_is_wildcard(address) ? loopback : address;
+}
+
 char **addresses_of_this_machine(void) {
     g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
     uv_interface_address_t *interfaces = NULL;

@@ -12,6 +12,9 @@ char *address_resolve(const char *host, GError **error);
 bool address_is_loopback(const char *address);
 bool address_is_wildcard(const char *address);
 
+/* The address, or for a wildcard that of loopback. */
+const char *address_from_within(const char *address);
+
 /* Those of all its interfaces, but for link-local ones. Ends with NULL. */
 char **addresses_of_this_machine(void);
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "coordinator/http/backup.h"
-#include "coordinator/http/image.h"
+#include "coordinator/http/exhibits.h"
 #include "coordinator/http/views.h"
 
-enum { LONGEST_KEY_BYTES = 255 };
+enum { LONGEST_KEY_BYTES = 255, MOST_SHOWN_SAMPLES = 10000 };
 
 typedef struct Route Route;
 
@@ -23,9 +23,11 @@ typedef struct {
 struct Route {
     const char *method;
     const char *path; /* a # stands for an id */
+    Access needs;
     bool (*handle)(const Call *call, GError **error);
     const char *const *parameters; /* of its query; ends with NULL */
     Order order;
+    const Exhibit *exhibit;
 };
 
 static bool send_json(const Call *call, json_t *body) {
@@ -33,9 +35,14 @@ static bool send_json(const Call *call, json_t *body) {
     return true;
 }
 
-static bool read_parameter(const Call *call, const char *name, uint64_t *number, GError **error) {
+static bool read_within(const Call *call, const char *name, uint64_t least, uint64_t most,
+                        uint64_t *number, GError **error) {
     g_autoptr(json_t) value = value_of_text(g_hash_table_lookup(call->request->query, name));
-    return json_is_null(value) || value_read_whole(value, name, 1, INT64_MAX, number, error);
+    return json_is_null(value) || value_read_whole(value, name, least, most, number, error);
+}
+
+static bool read_parameter(const Call *call, const char *name, uint64_t *number, GError **error) {
+    return read_within(call, name, 1, INT64_MAX, number, error);
 }
 
 /* The value of the one key that the body may have; null if it has not. */
@@ -55,6 +62,11 @@ static json_t *read_body(const Call *call, const char *key, GError **error) {
 
 static bool get_health(const Call *call, GError **error G_GNUC_UNUSED) {
     return send_json(call, json_pack("{ss ss}", "status", "ok", "version", ULAM_VERSION));
+}
+
+static bool get_access(const Call *call, GError **error G_GNUC_UNUSED) {
+    return send_json(call, json_pack("{sb ss}", "read_only", call->request->access != ACCESS_ALL,
+                                     "read_token", call->api->read_token));
 }
 
 static bool get_metrics(const Call *call, GError **error G_GNUC_UNUSED) {
@@ -86,6 +98,10 @@ static bool list_jobs(const Call *call, GError **error) {
 }
 
 static bool submit_job(const Call *call, GError **error) {
+    if (call->api->why_no_new_jobs) {
+        reply_with(call->reply, answer_refusal(ANSWER_CONFLICT, "%s", call->api->why_no_new_jobs));
+        return true;
+    }
     const char *key = call->request->idempotency_key;
     if (key && strlen(key) > LONGEST_KEY_BYTES) {
         return error_set(error, ERROR_BAD_INPUT, "an Idempotency-Key may have at most %d bytes",
@@ -111,25 +127,33 @@ static bool extend_job(const Call *call, GError **error) {
     return true;
 }
 
-static bool get_image(const Call *call, GError **error G_GNUC_UNUSED) {
-    Answer refusal;
-    if (coordinator_has_job(call->api->coordinator, call->id, &refusal)) {
-        image_send(coordinator_clerk(call->api->coordinator), call->id, call->exchange);
-    } else {
-        exchange_answer(call->exchange, refusal);
+static bool show(const Call *call, GError **error) {
+    Choice choice = {.output = 1, .point = 1, .count = 100};
+    bool read = read_parameter(call, "output", &choice.output, error) &&
+                read_parameter(call, "point", &choice.point, error) &&
+                read_within(call, "first", 0, MOST_SAMPLES, &choice.first, error) &&
+                read_within(call, "count", 1, MOST_SHOWN_SAMPLES, &choice.count, error);
+    if (read) {
+        exhibit_send(call->route->exhibit, call->api->coordinator, call->id, choice,
+                     call->exchange);
     }
-    return true;
+    return read;
 }
 
 static bool follow_events(const Call *call, GError **error) {
     uint64_t job = 0;
-    if (!read_parameter(call, "job", &job, error)) {
+    uint64_t with_workers = 0;
+    if (!read_parameter(call, "job", &job, error) ||
+        !read_within(call, "workers", 0, 1, &with_workers, error)) {
         return false;
+    }
+    if (job && with_workers) {
+        return error_set(error, ERROR_BAD_INPUT, "give job or workers, not both");
     }
     if (job) {
         feed_follow_job(call->api->feed, call->exchange, (int64_t)job);
     } else {
-        feed_follow_all(call->api->feed, call->exchange);
+        feed_follow_all(call->api->feed, call->exchange, with_workers);
     }
     return true;
 }
@@ -164,24 +188,32 @@ static bool get_backup(const Call *call, GError **error G_GNUC_UNUSED) {
 #define PARAMETERS(...) .parameters = ((const char *const[]){__VA_ARGS__, NULL})
 
 static const Route routes[] = {
-    {"GET", "/healthz", .handle = get_health},
-    {"GET", "/metrics", .handle = get_metrics},
-    {"GET", "/v1/jobs", .handle = list_jobs, PARAMETERS("state", "limit", "before")},
-    {"POST", "/v1/jobs", .handle = submit_job},
-    {"GET", "/v1/jobs/#", .handle = order_job, .order = ORDER_LOOK},
-    {"DELETE", "/v1/jobs/#", .handle = order_job, .order = ORDER_DELETE},
-    {"POST", "/v1/jobs/#/cancel", .handle = order_job, .order = ORDER_CANCEL},
-    {"POST", "/v1/jobs/#/pause", .handle = order_job, .order = ORDER_PAUSE},
-    {"POST", "/v1/jobs/#/resume", .handle = order_job, .order = ORDER_RESUME},
-    {"POST", "/v1/jobs/#/extend", .handle = extend_job},
-    {"GET", "/v1/jobs/#/image.png", .handle = get_image},
-    {"GET", "/v1/workers", .handle = list_workers},
-    {"GET", "/v1/events", .handle = follow_events, PARAMETERS("job")},
-    {"GET", "/v1/invitations", .handle = list_invitations},
-    {"POST", "/v1/invitations", .handle = issue_invitation},
-    {"DELETE", "/v1/invitations", .handle = revoke_invitations},
-    {"DELETE", "/v1/invitations/#", .handle = revoke_invitations},
-    {"GET", "/v1/backup", .handle = get_backup},
+    {"GET", "/healthz", ACCESS_PUBLIC, .handle = get_health},
+    {"GET", "/metrics", ACCESS_READ, .handle = get_metrics},
+    {"GET", "/v1/access", ACCESS_READ, .handle = get_access},
+    {"GET", "/v1/jobs", ACCESS_READ, list_jobs, PARAMETERS("state", "limit", "before")},
+    {"POST", "/v1/jobs", ACCESS_ALL, .handle = submit_job},
+    {"GET", "/v1/jobs/#", ACCESS_READ, order_job, .order = ORDER_LOOK},
+    {"DELETE", "/v1/jobs/#", ACCESS_ALL, order_job, .order = ORDER_DELETE},
+    {"POST", "/v1/jobs/#/cancel", ACCESS_ALL, order_job, .order = ORDER_CANCEL},
+    {"POST", "/v1/jobs/#/pause", ACCESS_ALL, order_job, .order = ORDER_PAUSE},
+    {"POST", "/v1/jobs/#/resume", ACCESS_ALL, order_job, .order = ORDER_RESUME},
+    {"POST", "/v1/jobs/#/extend", ACCESS_ALL, .handle = extend_job},
+    {"GET", "/v1/jobs/#/history", ACCESS_READ, show, PARAMETERS("output", "point"),
+     .exhibit = &history_exhibit},
+    {"GET", "/v1/jobs/#/image.png", ACCESS_READ, show, .exhibit = &image_exhibit},
+    {"GET", "/v1/jobs/#/job.json", ACCESS_READ, show, .exhibit = &job_exhibit},
+    {"GET", "/v1/jobs/#/report.html", ACCESS_READ, show, .exhibit = &report_exhibit},
+    {"GET", "/v1/jobs/#/result.csv", ACCESS_READ, show, .exhibit = &csv_exhibit},
+    {"GET", "/v1/jobs/#/samples", ACCESS_READ, show, PARAMETERS("first", "count"),
+     .exhibit = &samples_exhibit},
+    {"GET", "/v1/workers", ACCESS_READ, .handle = list_workers},
+    {"GET", "/v1/events", ACCESS_READ, follow_events, PARAMETERS("job", "workers")},
+    {"GET", "/v1/invitations", ACCESS_ALL, .handle = list_invitations},
+    {"POST", "/v1/invitations", ACCESS_ALL, .handle = issue_invitation},
+    {"DELETE", "/v1/invitations", ACCESS_ALL, .handle = revoke_invitations},
+    {"DELETE", "/v1/invitations/#", ACCESS_ALL, .handle = revoke_invitations},
+    {"GET", "/v1/backup", ACCESS_ALL, .handle = get_backup},
 };
 
 static bool matches(const char *pattern, const char *path, int64_t *id) {
@@ -211,6 +243,15 @@ static bool check_query(const Call *call, GError **error) {
     return true;
 }
 
+static void take_call(const Call *call) {
+    g_autoptr(GError) error = NULL;
+    if (call->request->access < call->route->needs) {
+        reply_with(call->reply, guard_refusal(call->request->access));
+    } else if (!check_query(call, &error) || !call->route->handle(call, &error)) {
+        reply_with(call->reply, answer_of_error(error));
+    }
+}
+
 void api_handle(void *api, Exchange *exchange, const HttpRequest *request) {
     Call call = {api, NULL, request, exchange, {exchange_answer, exchange}, 0};
     const char *other_method = NULL;
@@ -220,12 +261,12 @@ void api_handle(void *api, Exchange *exchange, const HttpRequest *request) {
         }
         other_method = call.route->method;
         if (strcmp(call.route->method, request->method) == 0) {
-            g_autoptr(GError) error = NULL;
-            if (!check_query(&call, &error) || !call.route->handle(&call, &error)) {
-                exchange_answer(exchange, answer_of_error(error));
-            }
+            take_call(&call);
             return;
         }
+    }
+    if (strcmp(request->method, "GET") == 0 && call.api->send_asset(exchange, request->path)) {
+        return;
     }
     g_autofree char *path = value_quote(request->path);
     exchange_answer(

@@ -9,6 +9,10 @@ typedef struct {
     Invitations *invitations;
     Feed *feed;
     const char *directory; /* where a backup is put together */
+    const char *read_token;
+    const char *why_no_new_jobs; /* NULL if it takes them */
+    /* Answers with one of the page's files, or returns false. */
+    bool (*send_asset)(Exchange *exchange, const char *path);
 } Api;
 
 /* A server's handler, whose data is an Api. */

@@ -7,6 +7,7 @@
 #include "coordinator/http/views.h"
 
 #define ROUND_SECONDS 0.2
+#define WORKERS_SECONDS 0.95
 #define KEEP_ALIVE_SECONDS 10.0
 
 /* Rounds come less often if they would take more than this share of the loop's time. */
@@ -18,6 +19,7 @@ typedef struct {
     Feed *feed;
     Exchange *exchange;
     int64_t job;
+    bool wants_workers;
 } Follower;
 
 typedef struct {
@@ -34,6 +36,7 @@ struct Feed {
     GBytes *snapshot;      /* the list of jobs, if it is up to date */
     uint64_t events;
     double next_keep_alive;
+    double next_workers;
 };
 
 static GBytes *event_new(Feed *feed, const char *name, const json_t *data) {
@@ -90,6 +93,19 @@ static void publish_changes(Feed *feed) {
     g_hash_table_remove_all(feed->changed);
 }
 
+static void publish_workers(Feed *feed) {
+    const Audience *audience = audience_of(feed, ALL_JOBS);
+    g_autoptr(GBytes) event = NULL;
+    for (GList *link = audience ? audience->followers.head : NULL; link; link = link->next) {
+        const Follower *follower = link->data;
+        if (follower->wants_workers) {
+            g_autoptr(json_t) workers = event ? NULL : view_workers(feed->coordinator);
+            event = event ?: event_new(feed, "workers", workers);
+            stream_write(follower->exchange, event);
+        }
+    }
+}
+
 static void keep_alive(const Feed *feed) {
     g_autoptr(GBytes) comment = g_bytes_new_static(":\n\n", 3);
     g_autoptr(GList) audiences = g_hash_table_get_values(feed->audiences);
@@ -103,6 +119,10 @@ static void run_round(uv_timer_t *timer) {
     double start = seconds_now();
     publish_changes(feed);
     send_round(feed);
+    if (start >= feed->next_workers) {
+        publish_workers(feed);
+        feed->next_workers = start + WORKERS_SECONDS;
+    }
     if (start >= feed->next_keep_alive) {
         keep_alive(feed);
         feed->next_keep_alive = start + KEEP_ALIVE_SECONDS;
@@ -155,16 +175,18 @@ static void join(Follower *follower, GBytes *first_event, bool last) {
 }
 
 static Follower *follower_new(Feed *feed, Exchange *exchange, int64_t job) {
-    return g_memdup2(&(Follower){feed, exchange, job}, sizeof(Follower));
+    return g_memdup2(&(Follower){feed, exchange, .job = job}, sizeof(Follower));
 }
 
-void feed_follow_all(Feed *feed, Exchange *exchange) {
+void feed_follow_all(Feed *feed, Exchange *exchange, bool with_workers) {
     send_round(feed); /* it is older than the list */
     if (!feed->snapshot) {
         g_autoptr(json_t) jobs = view_jobs(feed->coordinator, &(JobFilter){0});
         feed->snapshot = event_new(feed, "jobs", jobs);
     }
-    join(follower_new(feed, exchange, ALL_JOBS), feed->snapshot, false);
+    Follower *follower = follower_new(feed, exchange, ALL_JOBS);
+    follower->wants_workers = with_workers;
+    join(follower, feed->snapshot, false);
 }
 
 static void take_first_look(void *data, Answer answer) {
@@ -197,7 +219,7 @@ Feed *feed_new(uv_loop_t *loop, Coordinator *coordinator) {
 }
 
 void feed_free(Feed *feed) {
-    coordinator_listen(feed->coordinator, NULL, NULL);
+    coordinator_stop_listening(feed->coordinator, feed);
     handle_free(feed->timer);
     g_hash_table_unref(feed->audiences);
     g_hash_table_unref(feed->changed);

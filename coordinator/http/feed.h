@@ -7,14 +7,14 @@
 
 typedef struct Feed Feed;
 
-/* It becomes the coordinator's listener. */
 Feed *feed_new(uv_loop_t *loop, Coordinator *coordinator);
 
 /* Once the server is gone. */
 void feed_free(Feed *feed);
 
-/* The list of jobs, and from then on each result that changes. */
-void feed_follow_all(Feed *feed, Exchange *exchange);
+/* The list of jobs, and from then on each result that changes. If it is asked for, the list of
+   workers too, about once a second. */
+void feed_follow_all(Feed *feed, Exchange *exchange, bool with_workers);
 
 /* One job's result, now and as it changes. The stream ends with the job. */
 void feed_follow_job(Feed *feed, Exchange *exchange, int64_t job);

@@ -17,8 +17,15 @@ enum {
     ACCEPT_PAUSE_MILLISECONDS = 100,
 };
 
+/* Whatever a job or a worker is called, a page of ours runs only our own files. */
+#define CONTENT_POLICY                                                                             \
+    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "                 \
+    "img-src 'self' blob:; connect-src 'self'; worker-src 'self'; base-uri 'none'; "               \
+    "form-action 'none'; frame-ancestors 'none'"
+
 struct Server {
     ServerSpec spec;
+    struct lws_protocols protocols[3];
     struct lws_context *context; /* the library clears it when it is quite gone */
     struct lws_vhost *host;
     uv_poll_t *doorbell;
@@ -69,7 +76,8 @@ static void enqueue_head(Exchange *exchange, AnswerStatus status, const char *ty
     g_autoptr(GString) head = g_string_new(NULL);
     g_string_printf(head,
                     "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nConnection: close\r\n"
-                    "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n",
+                    "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
+                    "Content-Security-Policy: " CONTENT_POLICY "\r\n",
                     status, status < ANSWER_BAD_INPUT ? "OK" : "Refused", type);
     if (status == ANSWER_UNAUTHORIZED) {
         g_string_append(head, "WWW-Authenticate: Bearer\r\n");
@@ -233,16 +241,26 @@ static GHashTable *query_of(struct lws *connection) {
     return query;
 }
 
-static bool let_in(const Server *server, Exchange *exchange, Answer *refusal) {
-    struct lws *connection = exchange->connection;
+static bool pass_guard(const Server *server, struct lws *connection, Access *access,
+                       Answer *refusal) {
     g_autofree char *host = header(connection, WSI_TOKEN_HOST);
     g_autofree char *origin = header(connection, WSI_TOKEN_ORIGIN);
     g_autofree char *authorization = header(connection, WSI_TOKEN_HTTP_AUTHORIZATION);
-    Credentials credentials = {exchange->request.path, host, origin, authorization};
-    if (!guard_admits(server->spec.guard, &credentials, refusal)) {
+    Credentials credentials = {host, origin, authorization};
+    *access = guard_access(server->spec.guard, &credentials);
+    return guard_admits(server->spec.guard, &credentials, refusal);
+}
+
+static bool let_in(const Server *server, Exchange *exchange, Answer *refusal) {
+    struct lws *connection = exchange->connection;
+    HttpRequest *request = &exchange->request;
+    if (!pass_guard(server, connection, &request->access, refusal)) {
         return false;
     }
-    if (lws_hdr_total_length(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0) {
+    bool only_looks = strcmp(request->method, "GET") == 0 && exchange->unread == 0;
+    if (request->access != ACCESS_ALL && !only_looks) {
+        *refusal = guard_refusal(request->access);
+    } else if (lws_hdr_total_length(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0) {
         exchange->unread = UINT64_MAX;
         *refusal = answer_refusal(ANSWER_LENGTH_REQUIRED, "send the body with a Content-Length");
     } else if (exchange->unread > LARGEST_JOB_BYTES) {
@@ -308,10 +326,22 @@ static void take_closing(Exchange *exchange) {
     }
 }
 
-/* An upgraded connection would pass the guard by. */
-static int refuse_upgrade(struct lws *connection) {
-    lws_return_http_status(connection, ANSWER_BAD_INPUT, "Use plain HTTP/1.1, with no Upgrade.");
-    return -1;
+/* Any other upgraded connection would pass the guard by. */
+static bool may_upgrade(const Server *server, struct lws *connection, const char *kind) {
+    g_autofree char *path = header(connection, WSI_TOKEN_GET_URI);
+    g_autofree char *protocol = header(connection, WSI_TOKEN_PROTOCOL);
+    if (g_ascii_strcasecmp(kind, "websocket") != 0 || g_strcmp0(path, SOCKET_PATH) != 0 ||
+        g_strcmp0(protocol, SOCKET_PROTOCOL) != 0) {
+        lws_return_http_status(connection, ANSWER_BAD_INPUT,
+                               "Use plain HTTP/1.1, with no Upgrade.");
+        return false;
+    }
+    Access access = ACCESS_PUBLIC;
+    g_auto(Answer) refusal = {0};
+    if (!pass_guard(server, connection, &access, &refusal)) {
+        lws_return_http_status(connection, refusal.status, NULL);
+    }
+    return !refusal.body;
 }
 
 static int on_event(struct lws *connection, enum lws_callback_reasons reason,
@@ -323,7 +353,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason,
     Exchange *exchange = lws_get_opaque_user_data(connection);
     switch (reason) {
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        return refuse_upgrade(connection);
+        return may_upgrade(server, connection, in) ? 0 : -1;
     case LWS_CALLBACK_HTTP:
         if (!exchange) {
             begin(server, connection, in);
@@ -367,10 +397,11 @@ static void accept_connections(uv_poll_t *doorbell, int status G_GNUC_UNUSED,
 }
 
 static bool start_library(Server *server, uv_loop_t *loop, GError **error) {
-    static const struct lws_protocols protocols[] = {{.name = "http", .callback = on_event}, {0}};
+    server->protocols[0] = (struct lws_protocols){.name = "http", .callback = on_event};
+    server->protocols[1] = socket_protocol(server->spec.sockets);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
-        .protocols = protocols,
+        .protocols = server->protocols,
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
                    LWS_SERVER_OPTION_UV_NO_SIGSEGV_SIGFPE_SPIN |
                    (server->spec.certificate ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),

@@ -5,6 +5,7 @@
 #include <uv.h>
 
 #include "coordinator/http/guard.h"
+#include "coordinator/http/socket.h"
 
 typedef struct Server Server;
 
@@ -12,6 +13,7 @@ typedef struct Server Server;
 typedef struct Exchange Exchange;
 
 typedef struct {
+    Access access; /* without ACCESS_ALL, a request is a GET with no body */
     const char *method;
     char *path;
     GHashTable *query;     /* text by name */
@@ -27,6 +29,7 @@ typedef struct {
     const Guard *guard; /* outlives the server */
     void (*handle)(void *data, Exchange *exchange, const HttpRequest *request);
     void *data;
+    const SocketHandler *sockets; /* outlives the server */
 } ServerSpec;
 
 Server *server_new(uv_loop_t *loop, const ServerSpec *spec, GError **error);

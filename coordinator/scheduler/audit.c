@@ -9,10 +9,11 @@
    The referee settles every disagreement. Whoever it finds wrong is shut out, and the segments
    that worker had a part in are computed again. */
 #include <math.h>
+#include <string.h>
 
 #include "coordinator/scheduler/state.h"
 
-enum { LEASES_PER_AUDIT = 16 };
+enum { LEASES_PER_AUDIT = 16, LEASES_PER_BROWSER_AUDIT = 4 };
 
 /* An audit costs a worker at most the first of these. It costs the referee the second if there is
    nobody else to check it, and otherwise at most the third, to break a tie. */
@@ -186,8 +187,10 @@ static bool has_second_worker(const Scheduler *scheduler) {
 /* How many streams the worker's next lease should have if it is to be audited, else 0. */
 uint64_t audit_draw(Scheduler *scheduler, Task *task, Standing *standing) {
     bool checkers_are_behind = task->audit_count >= scheduler->members.length;
+    bool is_browser = strcmp(standing->member->status.identity->kind, "browser") == 0;
+    int one_in = is_browser ? LEASES_PER_BROWSER_AUDIT : LEASES_PER_AUDIT;
     if (!scheduler->referee || checkers_are_behind ||
-        (standing->audited && g_rand_int_range(scheduler->random, 0, LEASES_PER_AUDIT) != 0)) {
+        (standing->audited && g_rand_int_range(scheduler->random, 0, one_in) != 0)) {
         return 0;
     }
     standing->audited = true;

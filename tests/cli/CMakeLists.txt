@@ -1,2 +1,1 @@
 unit_test(print cli)
-unit_test(text cli)

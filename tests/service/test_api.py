@@ -93,6 +93,19 @@ def test_every_operation_does_as_described(api, cluster, ulam):
     api(404, "GET", "/v1/jobs/1/image.png")
     api(404, "GET", "/v1/jobs/2/image.png")
 
+    history = api(200, "GET", "/v1/jobs/3/history?output=1&point=1")
+    assert history[-1]["mean"] == cluster.look(3)["outputs"]["v"]["mean"]
+    api(404, "GET", "/v1/jobs/3/history?output=2")
+    samples = api(200, "GET", "/v1/jobs/3/samples?first=998&count=5")
+    replayed = ulam.json("replay", "-", "--sample", 999, job=picture)
+    assert (samples["count"], samples["outputs"]["v"][1]) == (2, replayed["outputs"]["v"])
+    api(400, "GET", "/v1/jobs/3/samples?count=10001")
+    assert ulam.result(api(200, "GET", "/v1/jobs/1/job.json"))["digest"] == cluster.result(1)["digest"]
+    table = api(200, "GET", "/v1/jobs/3/result.csv").read().decode()
+    assert table == ulam("run", "-", "--csv", job=picture).stdout
+    assert cluster.look(3)["digest"].encode() in api(200, "GET", "/v1/jobs/3/report.html").read()
+
+    assert not api(200, "GET", "/v1/access")["read_only"]
     assert api(200, "GET", "/v1/workers")
     assert b'ulam_jobs{state="cancelled"} 0' in api(200, "GET", "/metrics").read()
     assert api(200, "GET", "/v1/backup").read().startswith(b"SQLite format 3")
@@ -107,6 +120,16 @@ def test_every_operation_does_as_described(api, cluster, ulam):
     for method, path in set(api.operations) - {("GET", "/healthz")}:
         api(401, method, path.replace("{id}", "1"), Authorization="")
         api(403, method, path.replace("{id}", "1"), Origin="http://other.example")
+
+
+def test_the_read_only_token_allows_only_looking(api, cluster):
+    cluster.result(cluster.submit(JOB))
+    reader = f"Bearer {api(200, 'GET', '/v1/access')['read_token']}"
+    assert cluster.read("token") not in json.dumps(api(200, "GET", "/v1/access", Authorization=reader))
+    for method, path in api.operations:
+        is_allowed = method == "GET" and path not in ("/v1/invitations", "/v1/backup")
+        status = cluster.request(method, path.replace("{id}", "1"), Authorization=reader).status
+        assert (status not in (401, 403)) == is_allowed, (method, path)
 
 
 def send(cluster, head, body=b""):

@@ -13,13 +13,14 @@ function(ask_llvm variable)
 endfunction()
 ask_llvm(llvm_headers --includedir)
 ask_llvm(llvm_shared --link-shared --libfiles)
-ask_llvm(llvm_static --link-static --libfiles orcjit passes nativecodegen)
+ask_llvm(llvm_static --link-static --libfiles orcjit passes nativecodegen webassemblycodegen)
 
 target_sources(devices PRIVATE
     batches.c
     cpu.c
     emit.c
     emit_arithmetic.c
+    emit_fma.c
     emit_idioms.c
     emit_memory.c
     emit_tally.c

@@ -294,6 +294,10 @@ static void declare_function(Emitter *e) {
     LLVMTypeRef type = LLVMFunctionType(scalar_type(e, TYPE_I32), &frame, 1, false);
     e->function = LLVMAddFunction(e->module, BATCH_FUNCTION_NAME, type);
     add_attribute(e, "nounwind", 0);
+    if (e->isa->is_wasm) {
+        LLVMAddTargetDependentFunctionAttr(e->function, "wasm-export-name", BATCH_FUNCTION_NAME);
+        return;
+    }
     add_attribute(e, "alignstack", e->isa->vector_bytes); /* or spills would straddle cache lines */
     /* Left alone, LLVM would use only half of an AVX-512 register. */
     g_autofree char *bits = g_strdup_printf("%u", 8 * e->isa->vector_bytes);

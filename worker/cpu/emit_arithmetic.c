@@ -78,6 +78,9 @@ static LLVMValueRef emit_part(Emitter *e, Part *part) {
     Op op = part->op;
     LLVMValueRef a = part->operands[0];
     LLVMValueRef b = part->operands[1];
+    if (op == OP_FMA && e->isa->is_wasm) {
+        return emit_wasm_fma(e, part->type, part->varies, part->operands);
+    }
     if (intrinsics[op]) {
         return call_intrinsic(e, intrinsics[op], LLVMTypeOf(a), NULL, part->operands,
                               op_info[op].operands);

@@ -116,3 +116,8 @@ void store_lanes(Emitter *e, LLVMValueRef address, Value value);
 /* emit_tally.c */
 
 void emit_tally(Emitter *e, const Instruction *step);
+
+/* emit_fma.c */
+
+/* A fused multiply-add of floats or vectors of them, for WebAssembly, which has none. */
+LLVMValueRef emit_wasm_fma(Emitter *e, Type type, bool varies, LLVMValueRef *operands);

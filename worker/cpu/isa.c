@@ -29,14 +29,17 @@ static bool has_neon(void) {
 }
 
 const Isa isas[] = {
-    {"avx512", "AVX-512", "x86_64-linux-gnu", "x86-64-v4", 64, has_avx512},
-    {"avx2", "AVX2", "x86_64-linux-gnu", "x86-64-v3", 32, has_avx2},
-    {"sse2", "SSE2", "x86_64-linux-gnu", "x86-64", 16, has_sse2},
-    {"neon", "NEON", "aarch64-linux-gnu", "generic", 16, has_neon},
+    {"avx512", "AVX-512", "x86_64-linux-gnu", "x86-64-v4", 64, .is_present = has_avx512},
+    {"avx2", "AVX2", "x86_64-linux-gnu", "x86-64-v3", 32, .is_present = has_avx2},
+    {"sse2", "SSE2", "x86_64-linux-gnu", "x86-64", 16, .is_present = has_sse2},
+    {"neon", "NEON", "aarch64-linux-gnu", "generic", 16, .is_present = has_neon},
     {0},
 };
 
 const char *isa_extras(const Isa *isa) {
+    if (isa->features) {
+        return isa->features;
+    }
     /* It reverses the bits of each byte in one instruction. */
     return isa->vector_bytes >= 32 && X86_HAS("gfni") ? "+gfni" : "";
 }

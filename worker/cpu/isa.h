@@ -10,6 +10,9 @@ typedef struct {
     const char *cpu; /* LLVM's name for the least processor that has it */
     unsigned vector_bytes;
     bool (*is_present)(void);
+    const char *features; /* LLVM's, if they do not depend on this processor */
+    bool is_wasm;
+    bool lacks_fma;
 } Isa;
 
 /* The widest first, for every architecture. Ends with an entry that has no name. */

@@ -14,6 +14,10 @@
 static void initialise_llvm(void) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeWebAssemblyTargetInfo();
+    LLVMInitializeWebAssemblyTarget();
+    LLVMInitializeWebAssemblyTargetMC();
+    LLVMInitializeWebAssemblyAsmPrinter();
     /* LLVM's scheduler would undo ours. */
     const char *arguments[] = {"ulam", "-enable-misched=false"};
     LLVMParseCommandLineOptions(G_N_ELEMENTS(arguments), arguments, "");
@@ -45,7 +49,8 @@ static LLVMTargetMachineRef new_machine(const Isa *isa, LLVMCodeGenOptLevel leve
         return NULL;
     }
     return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, isa_extras(isa), level,
-                                   LLVMRelocPIC, LLVMCodeModelSmall);
+                                   isa->is_wasm ? LLVMRelocStatic : LLVMRelocPIC,
+                                   LLVMCodeModelSmall);
 }
 
 static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError **error) {

@@ -1,0 +1,85 @@
+#include "report/result_csv.h"
+
+#include "report/result_fields.h"
+#include "report/table.h"
+
+static const char *const usual_columns[] = {
+    "output", "mean",    "sd",      "stderr",    "low",        "high", "min",
+    "max",    "samples", "invalid", "reference", "true_error", NULL,
+};
+
+static void set_cell(json_t *row, const char *prefix, const char *name, json_t *value) {
+    g_autofree char *column = g_strconcat(prefix, name, NULL);
+    json_object_set(row, column, value ? value : json_null());
+}
+
+static void set_pair(json_t *row, const char *prefix, const json_t *pair) {
+    set_cell(row, prefix, "low", json_array_get(pair, 0));
+    set_cell(row, prefix, "high", json_array_get(pair, 1));
+}
+
+/* A param may well be called `mean` or `sd`. */
+static void set_params(json_t *row, json_t *params) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(params, name, value) {
+        g_autofree char *text = json_is_array(value) ? param_value_text(value) : NULL;
+        g_autoptr(json_t) cell = text ? json_string(text) : json_incref(value);
+        set_cell(row, g_strv_contains(usual_columns, name) ? "param_" : "", name, cell);
+    }
+}
+
+static void set_summaries(json_t *row, const Finding *finding) {
+    const json_t *fields = finding->fields;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(json_object_get(fields, "quantiles"), key, value) {
+        g_autofree char *prefix = g_strconcat("quantile_", key, "_", NULL);
+        set_cell(row, "quantile_", key, value);
+        set_pair(row, prefix, json_object_get(json_object_get(fields, "quantile_intervals"), key));
+        set_cell(row, "tail_mean_", key,
+                 json_object_get(json_object_get(fields, "tail_means"), key));
+    }
+    if (json_object_get(fields, "symmetric")) {
+        set_pair(row, "symmetric_", json_object_get(fields, "symmetric"));
+        set_pair(row, "shortest_", json_object_get(fields, "shortest"));
+    }
+    const json_t *covariance = json_object_get(finding->point, "covariance");
+    json_object_foreach(json_object_get(covariance, finding->name), key, value) {
+        set_cell(row, "covariance_", key, value);
+    }
+}
+
+static json_t *csv_row(const json_t *result, const Finding *finding) {
+    json_t *row = json_object();
+    set_params(row, finding->params);
+    for (const char *const *column = usual_columns; *column; column++) {
+        set_cell(row, "", *column, json_object_get(finding->fields, *column));
+    }
+    json_object_set_new(row, "output", json_string(finding->name));
+    set_pair(row, "", json_object_get(finding->fields, "interval"));
+    set_cell(row, "", "samples", json_object_get(result, "samples"));
+    set_cell(row, "", "invalid", json_object_get(finding->point, "invalid"));
+    set_summaries(row, finding);
+    return row;
+}
+
+char *result_csv(const json_t *result) {
+    g_autoptr(GArray) findings = result_findings(result);
+    g_autoptr(json_t) rows = json_array();
+    g_autoptr(json_t) every_column = json_object();
+    for (guint i = 0; i < findings->len; i++) {
+        json_t *row = csv_row(result, &g_array_index(findings, Finding, i));
+        json_object_update(every_column, row);
+        json_array_append_new(rows, row);
+    }
+    g_autofree const char **columns = g_new0(const char *, json_object_size(every_column) + 1);
+    size_t count = 0;
+    const char *column = NULL;
+    json_t *unused = NULL;
+    json_object_foreach(every_column, column, unused) {
+        columns[count++] = column;
+    }
+    g_autoptr(Table) table = table_of_rows(rows, count > 0 ? columns : usual_columns);
+    return table_csv(table);
+}

@@ -1,0 +1,246 @@
+#include "report/result_tables.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "proto/number.h"
+#include "report/result_fields.h"
+#include "report/text.h"
+
+/* A table whose rows each start with the swept params and an output's name. */
+typedef struct {
+    Table *table;
+    json_t *swept; /* any point's params */
+    bool referenced;
+    bool filled;
+} Sheet;
+
+static const char *stop_phrase(const json_t *result) {
+    const char *stop = json_string_value(json_object_get(result, "stopped_by"));
+    if (json_is_true(json_object_get(result, "tolerance_met"))) {
+        return ", within the tolerance";
+    }
+    return g_strcmp0(stop, "seconds") == 0 ? ", the time limit" : "";
+}
+
+char *result_headline(const json_t *result) {
+    g_autofree char *name = text_of_json(json_object_get(result, "name"), "");
+    g_autofree char *samples = text_count(count_at(result, "samples"));
+    g_autofree char *budget = text_count(count_at(result, "budget"));
+    g_autofree char *state = text_of_json(json_object_get(result, "state"), "unfinished");
+    g_autofree char *time = text_duration(json_number_value(json_object_get(result, "seconds")));
+    GString *line = g_string_new(name);
+    g_string_append(line, *name ? ": " : "");
+    if (result_is_in_state(result, JOB_DONE)) {
+        g_string_append_printf(line, "%s sample%s in %s%s", samples,
+                               count_at(result, "samples") == 1 ? "" : "s", time,
+                               stop_phrase(result));
+    } else if (count_at(result, "budget") > 0) {
+        g_string_append_printf(line, "%s, with %s of %s samples in %s", state, samples, budget,
+                               time);
+    } else {
+        g_string_append_printf(line, "%s, with %s samples in %s", state, samples, time);
+    }
+    if (count_at(result, "invalid") > 0) {
+        g_autofree char *invalid = text_count(count_at(result, "invalid"));
+        g_string_append_printf(line, ", %s%s of them invalid and left out",
+                               json_object_get(result, "points") ? "up to " : "", invalid);
+    }
+    return g_string_free(line, FALSE);
+}
+
+static void begin_row(Sheet *sheet, const Finding *finding) {
+    const char *name = NULL;
+    json_t *unused = NULL;
+    json_object_foreach(sheet->swept, name, unused) {
+        g_autofree char *value = param_value_text(json_object_get(finding->params, name));
+        table_add_number(sheet->table, "%s", value);
+    }
+    table_add_text(sheet->table, finding->name);
+    sheet->filled = true;
+}
+
+static void add_rounded(Table *table, double value, double error) {
+    g_autofree char *text = isnan(value) ? g_strdup("-") : text_rounded(value, error);
+    table_add_number(table, "%s", text);
+}
+
+static void add_interval(Table *table, const json_t *pair, double error) {
+    Interval interval = interval_of(pair);
+    if (isnan(interval.low) || isnan(interval.high)) {
+        table_add_number(table, "-");
+        return;
+    }
+    g_autofree char *from = text_rounded(interval.low, error);
+    g_autofree char *to = text_rounded(interval.high, error);
+    table_add_number(table, "[%s, %s]", from, to);
+}
+
+static void add_true_error(Table *table, const json_t *output, double error) {
+    double true_error = number_at(output, "true_error");
+    if (isnan(true_error) || !(error > 0)) {
+        add_rounded(table, true_error, fabs(true_error) / 10);
+        return;
+    }
+    g_autofree char *text = text_rounded(true_error, error);
+    table_add_number(table, "%s (%.1f stderr)", text, fabs(true_error) / error);
+}
+
+static void add_means(Sheet *sheet, const Finding *finding) {
+    double error = number_at(finding->fields, "stderr");
+    double sd = number_at(finding->fields, "sd");
+    begin_row(sheet, finding);
+    add_rounded(sheet->table, number_at(finding->fields, "mean"), error);
+    add_rounded(sheet->table, error, error);
+    add_interval(sheet->table, json_object_get(finding->fields, "interval"), error);
+    /* The sd's own error depends on the tails, so it gets four digits at most. */
+    add_rounded(sheet->table, sd, sd > 0 ? MAX(error, sd / 100) : 0);
+    if (sheet->referenced) {
+        add_true_error(sheet->table, finding->fields, error);
+    }
+}
+
+/* A quarter of an interval is about a standard error. Where there is none, the sd sets the scale.
+ */
+static double error_of_level(const Finding *finding, const json_t *pair) {
+    Interval interval = interval_of(pair);
+    double error = interval.high / 4 - interval.low / 4;
+    return isnan(error) ? number_at(finding->fields, "sd") / 1000 : error;
+}
+
+static void add_quantiles(Sheet *sheet, const Finding *finding) {
+    const json_t *intervals = json_object_get(finding->fields, "quantile_intervals");
+    const json_t *tail_means = json_object_get(finding->fields, "tail_means");
+    const char *level = NULL;
+    json_t *quantile = NULL;
+    json_object_foreach(json_object_get(finding->fields, "quantiles"), level, quantile) {
+        double error = error_of_level(finding, json_object_get(intervals, level));
+        begin_row(sheet, finding);
+        table_add_text(sheet->table, level);
+        add_rounded(sheet->table, number_or_nan(quantile), error);
+        add_interval(sheet->table, json_object_get(intervals, level), error);
+        add_rounded(sheet->table, number_at(tail_means, level),
+                    fmax(error, number_at(finding->fields, "stderr")));
+    }
+}
+
+static void add_coverage(Sheet *sheet, const Finding *finding) {
+    const json_t *limits = json_object_get(finding->fields, "symmetric_intervals");
+    if (!limits) {
+        return;
+    }
+    double error = fmax(error_of_level(finding, json_array_get(limits, 0)),
+                        error_of_level(finding, json_array_get(limits, 1)));
+    begin_row(sheet, finding);
+    add_interval(sheet->table, json_object_get(finding->fields, "symmetric"), error);
+    add_interval(sheet->table, json_object_get(finding->fields, "shortest"), error);
+}
+
+/* Each pair is shown once, under the later of the two. */
+static void add_covariances(Sheet *sheet, const Finding *finding) {
+    json_t *row = json_object_get(json_object_get(finding->point, "covariance"), finding->name);
+    const json_t *correlations =
+        json_object_get(json_object_get(finding->point, "correlation"), finding->name);
+    const char *other = NULL;
+    json_t *covariance = NULL;
+    json_object_foreach(row, other, covariance) {
+        if (strcmp(other, finding->name) == 0) {
+            return;
+        }
+        double value = number_or_nan(covariance);
+        begin_row(sheet, finding);
+        table_add_text(sheet->table, other);
+        add_rounded(sheet->table, value, fabs(value) / 100);
+        add_rounded(sheet->table, number_at(correlations, other), 0.001);
+    }
+}
+
+static void add_bin(Sheet *sheet, const Finding *finding, const json_t *from, const json_t *to,
+                    const json_t *count) {
+    g_autofree char *samples = text_count((uint64_t)json_integer_value(count));
+    begin_row(sheet, finding);
+    add_rounded(sheet->table, number_or_nan(from), 0);
+    add_rounded(sheet->table, number_or_nan(to), 0);
+    table_add_number(sheet->table, "%s", samples);
+}
+
+static void add_chosen_bins(Sheet *sheet, const Finding *finding) {
+    const json_t *histogram = json_object_get(finding->fields, "histogram");
+    const json_t *edges = json_object_get(histogram, "edges");
+    const json_t *counts = json_object_get(histogram, "counts");
+    size_t bins = json_array_size(counts);
+    if (!json_is_true(json_object_get(histogram, "chosen"))) {
+        return;
+    }
+    add_bin(sheet, finding, NULL, json_array_get(edges, 0), json_object_get(histogram, "below"));
+    for (size_t i = 0; i < bins; i++) {
+        add_bin(sheet, finding, json_array_get(edges, i), json_array_get(edges, i + 1),
+                json_array_get(counts, i));
+    }
+    add_bin(sheet, finding, json_array_get(edges, bins), NULL, json_object_get(histogram, "above"));
+}
+
+static bool has_reference(const GArray *findings) {
+    for (guint i = 0; i < findings->len; i++) {
+        if (json_object_get(g_array_index(findings, Finding, i).fields, "reference")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    void (*add_rows)(Sheet *sheet, const Finding *finding);
+    const char *headings[6];
+} Section;
+
+/* NULL if it would have no rows. */
+static Table *make_table(const Section *section, const GArray *findings) {
+    Sheet sheet = {
+        .swept = g_array_index(findings, Finding, 0).params,
+        .referenced = has_reference(findings),
+    };
+    g_autoptr(GPtrArray) headings = g_ptr_array_new_null_terminated(0, NULL, true);
+    const char *name = NULL;
+    json_t *unused = NULL;
+    json_object_foreach(sheet.swept, name, unused) {
+        g_ptr_array_add(headings, (void *)name);
+    }
+    g_ptr_array_add(headings, "output");
+    for (const char *const *heading = section->headings; *heading; heading++) {
+        g_ptr_array_add(headings, (void *)*heading);
+    }
+    g_autoptr(Table) table = table_new((const char *const *)headings->pdata);
+    sheet.table = table;
+    for (guint i = 0; i < findings->len; i++) {
+        section->add_rows(&sheet, &g_array_index(findings, Finding, i));
+    }
+    return sheet.filled ? g_steal_pointer(&table) : NULL;
+}
+
+static char *percent_heading(const json_t *result, const char *key, const char *noun) {
+    return g_strdup_printf("%.10g%% %s", 100 * number_at(result, key), noun);
+}
+
+GPtrArray *result_tables(const json_t *result) {
+    g_autoptr(GArray) findings = result_findings(result);
+    g_autofree char *interval = percent_heading(result, "confidence", "interval");
+    g_autofree char *symmetric = percent_heading(result, "coverage", "coverage, symmetric");
+    g_autofree char *shortest = percent_heading(result, "coverage", "coverage, shortest");
+    const Section sections[] = {
+        {add_means,
+         {"mean", "stderr", interval, "sd", has_reference(findings) ? "true error" : NULL}},
+        {add_quantiles, {"level", "quantile", interval, "tail mean"}},
+        {add_coverage, {symmetric, shortest}},
+        {add_covariances, {"with", "covariance", "correlation"}},
+        {add_chosen_bins, {"from", "to", "samples"}},
+    };
+    GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
+    for (size_t i = 0; findings->len > 0 && i < G_N_ELEMENTS(sections); i++) {
+        Table *table = make_table(&sections[i], findings);
+        if (table) {
+            g_ptr_array_add(tables, table);
+        }
+    }
+    return tables;
+}
