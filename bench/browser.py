@@ -26,7 +26,7 @@ class Browser:
     """It finds things as a person does: by the text that is shown."""
 
     def __init__(self) -> None:
-        options = webdriver.ChromeOptions()
+        options: Any = webdriver.ChromeOptions()
         options.binary_location = program("chromium")
         for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)

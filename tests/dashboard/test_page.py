@@ -76,8 +76,8 @@ def test_figures_keep_the_digits_that_their_error_supports(page, visit, server):
     visit()
     cases = {(3.14159, 0.0032): "3.1416", (1234567, 5200): "1234600", (-1e-9, 0.5): "0.00",
              (2.46371e-5, 5.1e-8): "2.4637e-5", (9.99e-8, 9.99e-8): "1.0e-7", (0.25, 0): "0.25"}
-    assert page.run("return import('./format.js').then(({rounded}) => arguments[0].map((c) => rounded(...c)))",
-                    list(cases)) == list(cases.values())
+    script = "return import('./format.js').then(({rounded}) => arguments[0].map((pair) => rounded(...pair)))"
+    assert page.run(script, list(cases)) == list(cases.values())
 
 
 def test_an_example_runs_from_the_menu(page, visit, server, ulam, root):
@@ -194,7 +194,7 @@ def test_the_command_that_adds_a_worker_works(page, visit, cluster):
     page.see("No workers")
     page.click("Add a worker")
     command = page.find("//pre[contains(., 'ulam worker')]").text
-    cluster.start("worker", "sh", "-c", command.replace(" ulam ", f" exec {cluster.binary} ") + " --threads 1")
+    cluster.start("worker", "sh", "-c", command.replace(" ulam ", f" exec {cluster.binary} "))
     page.see("long: 100%")
 
 

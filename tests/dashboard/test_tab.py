@@ -52,7 +52,7 @@ def samples_in(page, engine):
     return int(words[-2 if words[-1] == "samples" else -1].replace(",", ""))
 
 
-@pytest.mark.parametrize("browser", ["", WITHOUT_RELAXED_SIMD], ids=["as it is", "with no fused multiply-add"])
+@pytest.mark.parametrize("browser", ["", WITHOUT_RELAXED_SIMD], ids=["as it is", "unfused"])
 def test_webassembly_has_the_cpus_digest(page, visit, server, cluster, ulam, root, browser):
     page.before_each_page(browser)
     visit("--compute")
