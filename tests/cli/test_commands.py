@@ -18,10 +18,10 @@ JOB = {"params": {"scale": 2}, "model": ["σ ~ normal(0, 1)", "output y = scale 
 
 def test_every_command_has_help(ulam):
     listing = ulam("--help")
-    commands = re.findall(r"^  ([a-z]+) ", listing.stdout.split("Commands:")[1], re.MULTILINE)
+    commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", listing.stdout.split("Commands:")[1], re.MULTILINE)
     assert listing.returncode == 0 and {"run", "check", "replay", "devices"} <= set(commands)
     for command in commands:
-        page = ulam(command, "--help")
+        page = ulam(*command.split(), "--help")
         assert page.returncode == 0 and f"ulam {command}" in page.stdout
         assert ulam("help", command).stdout == page.stdout
 

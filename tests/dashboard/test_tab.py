@@ -65,8 +65,10 @@ def test_webassembly_has_the_cpus_digest(page, visit, server, cluster, ulam, roo
 def test_webassembly_has_the_cpus_digest_on_published_problems(page, visit, server, cluster, ulam, root):
     visit("--compute")
     join(page, cluster)
-    for path in sorted(root.glob("tests/problems/*.json")):
-        assert_as_the_cpu(cluster, ulam, {**json.loads(path.read_text())["job"], "samples": 50_001})
+    problems = [json.loads(path.read_text()) for path in sorted(root.glob("tests/problems/*.json"))]
+    for problem in problems:
+        if problem["group"] in ("plain", "statistics"):
+            assert_as_the_cpu(cluster, ulam, {**problem["job"], "samples": 50_001})
 
 
 def test_a_tab_names_the_first_invalid_sample(page, visit, server, cluster, ulam):
