@@ -9,6 +9,7 @@ enum {
     CACHED_SCRATCH_BYTES = 1 << 19,
     MOST_SCRATCH_BYTES = 1 << 24, /* unless one lane needs more */
     MOST_VECTOR_INSTRUCTIONS = 1500,
+    SHORT_LOOP_INSTRUCTIONS = 48,
     HUGE_PROGRAM = 25000,
 };
 
@@ -125,6 +126,11 @@ static void choose_lanes(Mapping *mapping, const Program *program, const Isa *is
     }
     mapping->part_lanes = isa->vector_bytes / 4;
     mapping->parts = has_narrow_floats ? 4 : 2;
+    /* The turns of a short loop overlap by themselves, and AVX2's 16 registers have room for only
+       one part's generator. */
+    if (isa->vector_bytes == 32 && vector_instructions <= SHORT_LOOP_INSTRUCTIONS) {
+        mapping->parts = 1;
+    }
     while (mapping->parts > 1 && mapping->parts * vector_instructions > MOST_VECTOR_INSTRUCTIONS) {
         mapping->parts /= 2;
     }
