@@ -145,7 +145,7 @@ export function jobView(id) {
   const tables = estimateTables();
   const record = faint();
   const results = card("Estimates", box("row", headline, level, menus.element), ...tables.elements, record);
-  const cards = [pictureCard(attempt), sweepCard(), histogramCard(), ...historyCards(), dartsCard()];
+  const cards = [pictureCard(attempt), dartsCard(), sweepCard(), histogramCard(), ...historyCards()];
   const grid = box("grid", ...cards.map((each) => each.element));
 
   /** @param {Job | undefined} job */
