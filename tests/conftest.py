@@ -84,6 +84,15 @@ def cards(ulam, monkeypatch):
     return ulam.folder / "fault"
 
 
+@pytest.fixture
+def with_tls(ulam):
+    """The options of `serve` for a new certificate, which is cert.pem."""
+    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
+                   "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split(),
+                   cwd=ulam.folder, check=True, capture_output=True)
+    return "--cert", ulam.folder / "cert.pem", "--key", ulam.folder / "key.pem"
+
+
 class Namespace:
     """Kept alive by a process that does nothing."""
 

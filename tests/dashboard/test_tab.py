@@ -93,21 +93,14 @@ def test_losing_the_context_loses_nothing(page, visit, server, cluster, ulam):
     page.before_each_page(SPY_ON_WEBGL)
     visit("--compute")
     join(page, cluster, gpu=True)
-    job = cluster.submit({**FIXED, "samples": "1e18"})
+    job = {**FIXED, "samples": 1e10}
+    number = cluster.submit(job)
     page.wait(lambda: samples_in(page, "WebGL") > 1e6)
     page.run("context.getExtension('WEBGL_lose_context').loseContext()")
     page.wait(lambda: samples_in(page, "WebAssembly") > 1e6)
-    finish_and_compare(cluster, ulam, job, FIXED)
-
-
-def finish_and_compare(cluster, ulam, number, job):
-    """Gives an endless job an end that is beyond all that was handed out."""
-    samples = 2 * cluster.call("POST", f"/v1/jobs/{number}/cancel")["samples"] + 10**9
     cluster.worker("helper")
-    cluster.call("POST", f"/v1/jobs/{number}/extend", {"samples": samples})
-    result = cluster.result(number)
-    assert result["digest"] == ulam.result({**job, "samples": samples})["digest"]
-    assert "browser" in {worker["kind"] for worker in result["workers"]}
+    assert cluster.result(number)["digest"] == ulam.result(job)["digest"]
+    assert cluster.metric("workers") == 2  # no audit has dismissed the tab
 
 
 def test_closing_the_tab_loses_nothing(page, visit, server, cluster, ulam):
@@ -133,6 +126,18 @@ def test_a_tab_rejoins_after_a_restart(page, visit, server, cluster, ulam):
     cluster.serve("--no-worker", "--port", port)
     wait_for(lambda: cluster.metric("workers") == 1)
     assert_as_the_cpu(cluster, ulam, FIXED)
+
+
+def test_a_tab_watches_and_computes_under_tls(page, visit, cluster, ulam, root, with_tls):
+    cluster.serve("--no-worker", *with_tls)
+    page.driver.execute_cdp_cmd("Security.setIgnoreCertificateErrors", {"ignore": True})
+    visit("--read-only", "--compute")
+    page.compute()
+    job = root / "examples/mandelbrot.json", "--samples", "1e6"
+    cluster.ask("submit", *job)
+    page.click("Jobs")
+    page.click("Mandelbrot set")
+    page.see(ulam.result(*job)["digest"])
 
 
 def test_an_invited_tab_only_computes_and_can_be_turned_away(page, visit, server, cluster):

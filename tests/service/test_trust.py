@@ -3,7 +3,6 @@ import base64
 import json
 import socket
 import stat
-import subprocess
 
 import pytest
 
@@ -85,6 +84,14 @@ def test_the_token_host_and_origin_are_checked(cluster):
         assert cluster.request("GET", "/v1/jobs", **headers).status == status, headers
 
 
+def test_only_the_pages_own_origin_gets_a_websocket(cluster):
+    cluster.serve("--no-worker")
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13",
+               "Sec-WebSocket-Protocol": "ulam", "Sec-WebSocket-Key": base64.b64encode(bytes(16)).decode()}
+    assert cluster.request("GET", "/v1/compute", Origin=cluster.read("url"), **upgrade).status == 101
+    assert cluster.request("GET", "/v1/compute", Origin="http://other.example", **upgrade).status >= 400
+
+
 def test_secrets_stay_in_private_files(cluster):
     cluster.serve("--no-worker")
     keys = cluster.invite().rpartition("/")[2]
@@ -93,11 +100,8 @@ def test_secrets_stay_in_private_files(cluster):
     assert cluster.read("token") not in cluster.log() and keys not in cluster.log()
 
 
-def test_a_users_own_certificate_is_served_and_checked(cluster, ulam, monkeypatch):
-    subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
-                   "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split(),
-                   cwd=ulam.folder, check=True, capture_output=True)
-    cluster.serve("--no-worker", "--cert", ulam.folder / "cert.pem", "--key", ulam.folder / "key.pem")
+def test_a_users_own_certificate_is_served_and_checked(cluster, ulam, monkeypatch, with_tls):
+    cluster.serve("--no-worker", *with_tls)
     assert cluster.read("url").startswith("https://")
     assert cluster.ask("jobs") == []
     monkeypatch.setenv("ULAM_URL", cluster.read("url"))
