@@ -1,4 +1,4 @@
-add_library(simulation STATIC simulation.c)
+add_library(simulation STATIC sim_events.c sim_job.c sim_worker.c simulation.c)
 target_link_libraries(simulation PUBLIC scheduler)
 
 unit_test(histories simulation)
