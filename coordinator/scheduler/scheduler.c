@@ -125,6 +125,20 @@ void task_reopen(Scheduler *scheduler, Task *task, Range range, unsigned strikes
     }
 }
 
+/* Tables are walked in the order of their hashes. Hashed by address, the same events would not
+   always give the same actions, and a simulation's seed could not be replayed. */
+static guint hash_task(const void *task) {
+    return g_int64_hash(&((const Task *)task)->spec.job);
+}
+
+static guint hash_lease(const void *lease) {
+    return g_int64_hash(&((const Lease *)lease)->id);
+}
+
+static guint hash_member(const void *member) {
+    return g_int64_hash(&((const Member *)member)->status.identity->id);
+}
+
 static Task *task_new(Scheduler *scheduler, const TaskSpec *spec) {
     Task *task = g_new0(Task, 1);
     task->spec = *spec;
@@ -132,8 +146,8 @@ static Task *task_new(Scheduler *scheduler, const TaskSpec *spec) {
     if (spec->late_program) {
         task->hashes[1] = program_hash(g_bytes_ref(spec->late_program));
     }
-    task->leases = g_hash_table_new(NULL, NULL);
-    task->standings = g_hash_table_new_full(NULL, NULL, NULL, standing_free);
+    task->leases = g_hash_table_new(hash_lease, NULL);
+    task->standings = g_hash_table_new_full(hash_member, NULL, NULL, standing_free);
     task->deadline = INFINITY;
     task->end = ledger_streams(spec->ledger);
     task->probe = (Range){0, MIN(PROBE_STREAMS, task->end)};
@@ -187,12 +201,12 @@ Scheduler *scheduler_new(uint64_t seed) {
     scheduler->members_by_peer = g_hash_table_new(g_int64_hash, g_int64_equal);
     scheduler->members_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     scheduler->convicts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    scheduler->tasks = g_hash_table_new(NULL, NULL);
+    scheduler->tasks = g_hash_table_new(hash_task, NULL);
     scheduler->leases = g_hash_table_new(g_int64_hash, g_int64_equal);
     scheduler->line = g_sequence_new(NULL);
     scheduler->local_line = g_sequence_new(NULL);
-    scheduler->timed = g_hash_table_new(NULL, NULL);
-    scheduler->stirred = g_hash_table_new(NULL, NULL);
+    scheduler->timed = g_hash_table_new(hash_task, NULL);
+    scheduler->stirred = g_hash_table_new(hash_task, NULL);
     return scheduler;
 }
 
