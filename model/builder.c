@@ -222,11 +222,6 @@ void begin_if(Builder *builder, Scalar condition) {
     node->body = open_region(builder, node);
 }
 
-void begin_else(Builder *builder) {
-    Node *node = close_region(builder);
-    node->otherwise = open_region(builder, node);
-}
-
 Scalar begin_loop(Builder *builder, uint32_t most_turns) {
     Range turns = {.low = 0, .high = most_turns - 1, .whole = true};
     Node *node =

@@ -36,7 +36,6 @@ struct Node {
     uint64_t immediate;
     Storage *storage;
     Region *body; /* of an `if` or a loop */
-    Region *otherwise;
 
     uint32_t cost; /* of a call; other nodes have that of their operation */
 
@@ -177,7 +176,6 @@ bool is_in_scope(Scalar value);
 Region *hoisted_region(const Builder *builder, uint32_t depth);
 
 void begin_if(Builder *builder, Scalar condition);
-void begin_else(Builder *builder);
 
 /* Returns the number of the turn. */
 Scalar begin_loop(Builder *builder, uint32_t most_turns);

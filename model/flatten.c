@@ -51,7 +51,6 @@ static void find_effects(Flattener *f, const Region *region) {
             APPEND(f->context, usage->stores, node);
         }
         find_effects(f, node->body);
-        find_effects(f, node->otherwise);
     }
 }
 
@@ -137,10 +136,6 @@ static void emit_region(Flattener *f, const Region *region) {
             continue;
         }
         emit_region(f, node->body);
-        if (node->otherwise && node->otherwise->nodes.count > 0) {
-            APPEND(f->context, f->code, (Instruction){.op = OP_ELSE});
-            emit_region(f, node->otherwise);
-        }
         APPEND(f->context, f->code, (Instruction){.op = OP_END});
     }
 }

@@ -40,10 +40,8 @@ void tally_merge(Tally *tally, const Tally *other);
 /* The canonical form: sparse, and equal exactly when the tallies are. */
 GBytes *tally_encode(const Tally *tally);
 
-/* Takes any bytes. Changes nothing unless they are a canonical tally that fits these banks. */
-bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error);
-
-/* The same in steps, so that bytes are checked only once. The last two take only what fits. */
+/* The first takes any bytes, and says whether they are a canonical tally that fits these banks.
+   The others take only what fits, so that bytes are checked only once. */
 bool tally_encoding_fits(const Tally *like, GBytes *encoded);
 bool tally_encoding_failed(GBytes *encoded, uint64_t *first_sample);
 void tally_merge_trusted(Tally *tally, GBytes *encoded);

@@ -148,14 +148,6 @@ void tally_merge_trusted(Tally *tally, GBytes *encoded) {
     decode((Decoder){.in = reader_of(encoded), .like = tally, .sum = tally});
 }
 
-bool tally_merge_encoded(Tally *tally, const void *data, size_t size, GError **error) {
-    Reader in = reader_over(data, size);
-    if (!decode((Decoder){.in = in, .like = tally})) {
-        return error_set(error, ERROR_BAD_INPUT, "the tally is damaged, or is of another program");
-    }
-    return decode((Decoder){.in = in, .like = tally, .sum = tally});
-}
-
 char *tally_digest(const Tally *tally) {
     g_autoptr(GBytes) encoded = tally_encode(tally);
     uint8_t hash[DIGEST_BYTES];

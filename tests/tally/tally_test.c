@@ -28,7 +28,16 @@ static void add_random(GRand *random, Tally *first, Tally *second) {
 }
 
 static bool merge_bytes(Tally *tally, GBytes *bytes) {
-    return tally_merge_encoded(tally, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+    bool fits = tally_encoding_fits(tally, bytes);
+    if (fits) {
+        tally_merge_trusted(tally, bytes);
+    }
+    return fits;
+}
+
+static bool merge_data(Tally *tally, const void *data, size_t size) {
+    g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+    return merge_bytes(tally, bytes);
 }
 
 static bool same(const Tally *first, const Tally *second) {
@@ -135,10 +144,10 @@ TEST(other_spellings_and_other_banks_are_refused) {
     g_autoptr(Tally) empty = new_tally();
     g_autoptr(Tally) tally = new_tally();
     for (size_t i = 0; i < G_N_ELEMENTS(forgeries); i++) {
-        assert_false(tally_merge_encoded(tally, forgeries[i].bytes, forgeries[i].size, NULL));
+        assert_false(merge_data(tally, forgeries[i].bytes, forgeries[i].size));
         assert_true(same(tally, empty));
     }
-    assert_true(tally_merge_encoded(tally, (uint8_t[]){0, COUNTS, 0, 1}, 4, NULL));
+    assert_true(merge_data(tally, (uint8_t[]){0, COUNTS, 0, 1}, 4));
 }
 
 TEST(damaged_bytes_are_taken_whole_or_not_at_all) {
@@ -153,7 +162,7 @@ TEST(damaged_bytes_are_taken_whole_or_not_at_all) {
         g_autofree uint8_t *bytes = g_bytes_unref_to_data(tally_encode(tally), &size);
         bytes[g_rand_int_range(random, 0, (int)size)] = (uint8_t)g_rand_int(random);
         tally_clear(tally);
-        bool taken = tally_merge_encoded(tally, bytes, size, NULL);
+        bool taken = merge_data(tally, bytes, size);
 
         g_autoptr(GBytes) expected = taken ? g_bytes_new(bytes, size) : tally_encode(empty);
         g_autoptr(GBytes) found = tally_encode(tally);
