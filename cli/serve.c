@@ -1,6 +1,5 @@
 /* `ulam serve`: the coordinator as a daemon. */
 #include <errno.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "cli/log.h"
@@ -114,7 +113,6 @@ static ExitStatus run(CommandLine *line) {
     spec.key = options.key;
 
     log_events();
-    signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
     g_auto(Node) node = {0};
     g_autoptr(Service) service =

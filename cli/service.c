@@ -1,5 +1,6 @@
 #include "cli/service.h"
 
+#include <signal.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -141,6 +142,7 @@ Service *service_open(const ServiceSpec *spec, Node *node, GError **error) {
         .why_no_new_jobs = spec->why_no_new_jobs,
         .send_asset = asset_send,
     };
+    signal(SIGPIPE, SIG_IGN); /* a client may hang up at any time */
     state_remove(spec->directory, STATE_URL);
     service->address = address_resolve(spec->listen, error);
     service->host_names = service->address ? list_host_names(service) : NULL;

@@ -37,7 +37,6 @@ Watch *watch_open(Node *node, bool keeps_one_job, GError **error) {
         .why_no_new_jobs =
             keeps_one_job ? "a run with --db has one job; use `ulam serve` for more" : NULL,
     };
-    signal(SIGPIPE, SIG_IGN);
     watch->service = watch->directory ? service_open(&watch->spec, node, error) : NULL;
     if (!watch->service) {
         watch_close(watch);
