@@ -1,12 +1,29 @@
 /* Ready plans as the store keeps them. Where cells lie is worked out again on reading, and must
-   agree with the programs' banks. */
+   agree with the programs' banks.
+
+   Format 2 is format 1 followed by a list of named sections, for what only some plans have. So a
+   new feature adds a row to `sections`, and needs no new format. */
 #include <string.h>
 
 #include "base/bytes.h"
 #include "model/capacity.h"
 #include "proto/plan_state.h"
+#include "proto/value.h"
 
-enum { PLAN_FORMAT = 1, SCALE_BIAS = 1022 };
+enum { PLAN_FORMAT = 2, FIRST_FORMAT_WITH_SECTIONS = 2, SCALE_BIAS = 1022 };
+
+typedef struct {
+    const char *tag;
+    /* Writes nothing if the plan has no need of the section, which is then left out. */
+    void (*put)(GByteArray *out, const Plan *plan);
+    /* Runs when the layouts have been read, and before their cells are placed. */
+    void (*get)(Reader *in, Plan *plan);
+} Section;
+
+/* Once released, a tag keeps its meaning and its encoding. */
+static const Section sections[] = {
+    {NULL, NULL, NULL},
+};
 
 static uint32_t get_within(Reader *in, uint32_t least, uint32_t most) {
     uint32_t number = (uint32_t)get_number(in, most);
@@ -147,20 +164,71 @@ static void put_stage(GByteArray *out, GBytes *program) {
     put_blob(out, data, size);
 }
 
-static void get_stage(Reader *in, Plan *plan, Stage stage) {
+static GBytes *get_stage(Reader *in) {
     size_t size = 0;
     const uint8_t *data = get_blob(in, &size);
-    if (size == 0) {
-        return;
-    }
+    return size > 0 ? g_bytes_new(data, size) : NULL;
+}
+
+static bool adopt_stage(Plan *plan, Stage stage) {
+    size_t size = 0;
+    const void *data = g_bytes_get_data(plan->programs[stage], &size);
     g_autoptr(Program) program = program_decode(data, size, NULL);
     if (!program || program->bank_count != BANK_COUNT ||
         memcmp(program->banks, plan->banks, sizeof plan->banks) != 0) {
-        in->failed = true;
-        return;
+        return false;
     }
     plan->stream_length = program->stream_length;
-    plan->programs[stage] = g_bytes_new(data, size);
+    return true;
+}
+
+/* An empty tag ends the list. */
+static void put_sections(GByteArray *out, const Plan *plan) {
+    for (const Section *section = sections; section->tag; section++) {
+        g_autoptr(GByteArray) body = g_byte_array_new();
+        section->put(body, plan);
+        if (body->len > 0) {
+            put_text(out, section->tag);
+            put_blob(out, body->data, body->len);
+        }
+    }
+    put_text(out, "");
+}
+
+static const Section *section_tagged(const char *tag) {
+    for (const Section *section = sections; section->tag; section++) {
+        if (strcmp(section->tag, tag) == 0) {
+            return section;
+        }
+    }
+    return NULL;
+}
+
+/* False only for a tag that this release does not know. Damage fails the reader. */
+static bool get_sections(Reader *in, Plan *plan, GError **error) {
+    uint64_t seen = 0;
+    while (true) {
+        g_autofree char *tag = get_text(in);
+        size_t size = 0;
+        const uint8_t *data = *tag ? get_blob(in, &size) : NULL;
+        if (!*tag || in->failed) {
+            return true;
+        }
+        const Section *section = section_tagged(tag);
+        if (!section) {
+            g_autofree char *quoted = value_quote(tag);
+            return error_set(error, ERROR_BAD_INPUT,
+                             "it was compiled by a newer Ulam, and uses %s, which this one lacks",
+                             quoted);
+        }
+        Reader body = reader_over(data, size);
+        uint64_t bit = UINT64_C(1) << (section - sections);
+        if (!(seen & bit)) {
+            section->get(&body, plan);
+        }
+        in->failed |= (seen & bit) || !reader_finished(&body);
+        seen |= bit;
+    }
 }
 
 GBytes *plan_encode(const Plan *plan) {
@@ -180,6 +248,7 @@ GBytes *plan_encode(const Plan *plan) {
     }
     put_stage(out, plan->programs[STAGE_MAIN]);
     put_stage(out, plan->programs[STAGE_LATE]);
+    put_sections(out, plan);
     return g_byte_array_free_to_bytes(out);
 }
 
@@ -197,18 +266,24 @@ static void get_plan(Reader *in, Plan *plan) {
     for (size_t i = 0; i < warning_count; i++) {
         plan->warnings[i] = get_text(in);
     }
-    in->failed |= !plan_place_points(plan);
-    get_stage(in, plan, STAGE_MAIN);
-    get_stage(in, plan, STAGE_LATE);
+    plan->programs[STAGE_MAIN] = get_stage(in);
+    plan->programs[STAGE_LATE] = get_stage(in);
+}
+
+static bool programs_fit_layouts(Plan *plan) {
+    return plan_place_points(plan) && plan->programs[STAGE_MAIN] && adopt_stage(plan, STAGE_MAIN) &&
+           (!plan->programs[STAGE_LATE] || adopt_stage(plan, STAGE_LATE));
 }
 
 Plan *plan_decode(const void *data, size_t size, GError **error) {
     Reader in = reader_over(data, size);
     g_autoptr(Plan) plan = g_new0(Plan, 1);
-    if (get_number(&in, PLAN_FORMAT) == PLAN_FORMAT) {
-        get_plan(&in, plan);
+    uint32_t format = get_within(&in, 1, PLAN_FORMAT);
+    get_plan(&in, plan);
+    if (format >= FIRST_FORMAT_WITH_SECTIONS && !get_sections(&in, plan, error)) {
+        return NULL;
     }
-    if (!reader_finished(&in) || !plan->programs[STAGE_MAIN]) {
+    if (!reader_finished(&in) || !programs_fit_layouts(plan)) {
         error_set(error, ERROR_BAD_INPUT, "the compiled job is damaged, or from a newer version");
         return NULL;
     }

@@ -2,6 +2,7 @@
 #include "proto/plan.h"
 
 #include "base/bits.h"
+#include "base/bytes.h"
 #include "proto/result.h"
 #include "tests/unit.h"
 
@@ -76,6 +77,19 @@ TEST(a_damaged_plan_is_refused_or_usable) {
     }
 }
 
+TEST(a_plan_with_an_unknown_section_is_from_a_newer_release) {
+    g_autoptr(Job) job = job_of(mixed_model);
+    g_autoptr(Plan) plan = ready_plan(job);
+    g_autoptr(GByteArray) bytes = g_bytes_unref_to_array(plan_encode(plan));
+    g_byte_array_set_size(bytes, bytes->len - 1); /* the end of the list of sections */
+    put_text(bytes, "telepathy");
+    put_blob(bytes, "\1", 1);
+    put_text(bytes, "");
+    g_autoptr(GError) error = NULL;
+    assert_null(plan_decode(bytes->data, bytes->len, &error));
+    assert_non_null(strstr(error->message, "a newer Ulam, and uses \"telepathy\""));
+}
+
 TEST(a_job_has_a_result_before_it_has_a_plan) {
     g_autoptr(Job) job = job_of(mixed_model);
     g_autoptr(json_t) result = result_json(job, NULL, NULL, &(ResultFacts){.state = JOB_QUEUED});
@@ -110,6 +124,7 @@ int main(void) {
         cmocka_unit_test(a_stored_plan_comes_back_whole),
         cmocka_unit_test(counting_needs_no_pilot_and_uniforms_no_late_stage),
         cmocka_unit_test(a_damaged_plan_is_refused_or_usable),
+        cmocka_unit_test(a_plan_with_an_unknown_section_is_from_a_newer_release),
         cmocka_unit_test(a_job_has_a_result_before_it_has_a_plan),
         cmocka_unit_test(a_failed_job_gives_no_estimate),
         cmocka_unit_test(outputs_share_a_warning),
