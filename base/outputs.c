@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/terms.h"
+
 static const CellKind kinds[BANK_COUNT] = {
     [BANK_SUM] = CELL_SUM,     [BANK_SQUARES] = CELL_SUM, [BANK_PRODUCTS] = CELL_SUM,
     [BANK_MIN] = CELL_MIN,     [BANK_BIN_MIN] = CELL_MIN, [BANK_MAX] = CELL_MAX,
@@ -24,6 +26,10 @@ static uint64_t chosen_of(const Output *output) {
     return output->edge_count > 0 ? (uint64_t)output->edge_count + 1 : 0;
 }
 
+uint32_t layout_first_term(const Layout *layout) {
+    return layout->has_products ? product_cell(0, (uint32_t)layout->output_count) : 0;
+}
+
 static void measure(const Layout *layout, uint64_t lengths[BANK_COUNT]) {
     uint64_t replicates = layout->replicates;
     uint64_t numbers = layout_slots(layout, false);
@@ -41,7 +47,9 @@ static void measure(const Layout *layout, uint64_t lengths[BANK_COUNT]) {
         lumpy |= layout->outputs[i].binning && layout->outputs[i].binning->lumpy;
     }
     lengths[BANK_BIN_MIN] = lengths[BANK_BIN_MAX] = lumpy ? lengths[BANK_BINS] : 0;
-    lengths[BANK_PRODUCTS] = layout->has_products ? outputs * (outputs - 1) / 2 : 0;
+    lengths[BANK_PRODUCTS] =
+        layout_first_term(layout) +
+        outputs * terms_per_output(layout->factor_count) * (TERM_SUMS + replicates);
     lengths[BANK_PIXELS] = (uint64_t)layout->image.x.pixels * layout->image.y.pixels;
     lengths[BANK_SHADES] = lengths[BANK_PIXELS];
 }
@@ -85,6 +93,7 @@ void layout_clear(Layout *layout) {
         g_free(layout->outputs[i].edges);
     }
     g_free(layout->outputs);
+    g_strfreev(layout->factors);
     g_free(layout->image.x.input);
     g_free(layout->image.y.input);
 }

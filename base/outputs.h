@@ -24,7 +24,8 @@ enum {
     BANK_BIN_MIN, /* the extremes within each of those bins, if it is lumpy */
     BANK_BIN_MAX,
     BANK_CHOSEN,   /* for each output with chosen edges: a count below, between and above them */
-    BANK_PRODUCTS, /* by pair of outputs: the sum of the product of their d; a yes is d = 1 */
+    BANK_PRODUCTS, /* by pair of outputs: the sum of the product of their d; a yes is d = 1.
+                      After those, the cells of terms.h, by output and term */
     BANK_PIXELS,   /* by pixel, row by row from the least y: a count of samples, */
     BANK_SHADES,   /* and the sum of their shades, which may be negative */
     BANK_COUNT,
@@ -85,6 +86,8 @@ typedef struct {
     uint32_t replicates; /* stream s belongs to replicate s mod this; at least 1 */
     double draw_bias;    /* a bound on that of the draws, where the design could show it */
     bool has_products;
+    char **factors; /* of a sensitivity study; NULL, or ending with it */
+    uint32_t factor_count;
     Image image;
     uint32_t first[BANK_COUNT]; /* where its cells start in each bank, after earlier points' */
     uint32_t first_pilot;
@@ -97,6 +100,9 @@ uint32_t layout_slots(const Layout *layout, bool yes_no);
 static inline uint32_t product_cell(uint32_t earlier, uint32_t later) {
     return later * (later - 1) / 2 + earlier;
 }
+
+/* The cell in BANK_PRODUCTS that follows those of the pairs. */
+uint32_t layout_first_term(const Layout *layout);
 
 /* Places the outputs' bins, and the layout's cells after those that `banks` has, which it
    lengthens. Start them as zeros. False if they would pass `most_cells`. */

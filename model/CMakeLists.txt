@@ -12,6 +12,7 @@ add_library(model STATIC
     draws.c
     elaborator.c
     expression.c
+    factors.c
     fit/chebyshev.c
     fit/cholesky.c
     fit/least_squares.c
@@ -24,6 +25,7 @@ add_library(model STATIC
     form.c
     generator.c
     index.c
+    indices.c
     inputs.c
     interpreter.c
     intrinsics.c
@@ -55,6 +57,7 @@ add_library(model STATIC
     validate.c
     value.c
     variable.c
+    variants.c
 )
 target_link_libraries(model PUBLIC base)
 

@@ -158,6 +158,7 @@ Scalar build_draw(Builder *builder, uint64_t kind, Range range) {
         region = region->parent;
     }
     Node draw = {OP_DRAW, TYPE_F64, .immediate = kind, .range = range, .dithered = true};
+    draw.factor = builder->factor;
     return place_in(builder, region, new_node(builder, draw));
 }
 

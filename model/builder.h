@@ -37,7 +37,8 @@ struct Node {
     Storage *storage;
     Region *body; /* of an `if` or a loop */
 
-    uint32_t cost; /* of a call; other nodes have that of their operation */
+    uint32_t cost;      /* of a call; other nodes have that of their operation */
+    const char *factor; /* of a draw; see factors.h */
 
     uint32_t id;
     Place place;   /* the text that it was built for */
@@ -76,6 +77,7 @@ typedef struct {
     /* Under `f32` the model's own code is narrow: where f32 meets f64, f32 wins. */
     bool is_narrow;
     const Place *place;
+    const char *factor; /* of the draws being built */
 } Builder;
 
 Builder *builder_new(Context *context);

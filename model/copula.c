@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/factors.h"
 #include "model/fit/cholesky.h"
 #include "model/fit/marginal.h"
 #include "model/routine.h"
@@ -10,13 +11,8 @@
 enum { MOST_WRITTEN_PRODUCTS = 2500 };
 
 const char *member_name(Elaborator *e, Member member) {
-    const char *name = name_at(e, member.origin->slot);
-    Shape shape = shape_of(member.origin->value);
-    if (shape.rank == 2) {
-        return format_text(e->context, "%s[%u, %u]", name, member.position / shape.columns + 1,
-                           member.position % shape.columns + 1);
-    }
-    return shape.rank ? format_text(e->context, "%s[%u]", name, member.position + 1) : name;
+    return element_name(e->context, name_at(e, member.origin->slot), shape_of(member.origin->value),
+                        member.position);
 }
 
 static Value value_of_score(Elaborator *e, Value score, const void *law) {
@@ -101,7 +97,7 @@ typedef struct {
     } latest;
 } Matrices;
 
-static uint32_t row_of(const Copula *copula, Member member) {
+uint32_t member_row(const Copula *copula, Member member) {
     uint32_t row = member.position;
     for (Origin **origin = copula->variables.items; *origin != member.origin; origin++) {
         row += size_of(shape_of((*origin)->value));
@@ -110,7 +106,7 @@ static uint32_t row_of(const Copula *copula, Member member) {
 }
 
 static const Marginal *marginal_in(Elaborator *e, Matrices *m, Member member, bool by_rank) {
-    const Marginal **marginal = &m->marginals[2 * row_of(m->copula, member) + by_rank];
+    const Marginal **marginal = &m->marginals[2 * member_row(m->copula, member) + by_rank];
     *marginal = *marginal ?: marginal_of(e, member, by_rank);
     return *marginal;
 }
@@ -134,8 +130,8 @@ static double matched_correlation(Elaborator *e, Matrices *m, const Link *link) 
 
 static void enter_link(Elaborator *e, Matrices *m, const Link *link) {
     note_place(e, link->place);
-    size_t i = row_of(m->copula, link->a);
-    size_t j = row_of(m->copula, link->b);
+    size_t i = member_row(m->copula, link->a);
+    size_t j = member_row(m->copula, link->b);
     if (i == j) {
         REJECT(e, "`%s` cannot be correlated with itself", member_name(e, link->a));
     }
@@ -190,19 +186,25 @@ static const double *factor_of(Elaborator *e, const Matrices *m) {
            has_gaps ? "; a pair that no `correlate` names has correlation 0" : "");
 }
 
-static Value correlated_scores(Elaborator *e, const double *factor, uint32_t size) {
+static Value correlated_scores(Elaborator *e, const double *factor, const char **groups,
+                               uint32_t size) {
     Builder *builder = e->builder;
+    bool is_one_group = true;
+    for (size_t i = 0; i < size; i++) {
+        is_one_group &= groups[i] == groups[0];
+    }
     size_t products = 0;
     for (size_t i = 0; i < (size_t)size * size; i++) {
         products += factor[i] != 0;
     }
-    if (products > MOST_WRITTEN_PRODUCTS) {
+    if (products > MOST_WRITTEN_PRODUCTS && is_one_group) {
         return CALL_PRELUDE(e, "correlated_normals",
                             constant_array(e, (Shape){2, size, size}, factor));
     }
     Scalar *normals = NEW(e->context, Scalar, size);
     Tensor *scores = tensor_new(e->context, vector_shape(size), true);
     for (size_t i = 0; i < size; i++) {
+        builder->factor = groups[i];
         normals[i] = call_prelude(e, "fresh_normal", NULL, 0).scalar;
         scores->items[i] = real(0);
         for (size_t j = 0; j <= i; j++) {
@@ -217,7 +219,7 @@ static Value correlated_scores(Elaborator *e, const double *factor, uint32_t siz
 static bool is_simple_pair(const Copula *copula, uint32_t size) {
     const Link *link = copula->links.items;
     if (size != 2 || copula->links.count != 1 ||
-        row_of(copula, link->a) == row_of(copula, link->b)) {
+        member_row(copula, link->a) == member_row(copula, link->b)) {
         return false;
     }
     Law a = link->a.origin->law;
@@ -227,12 +229,14 @@ static bool is_simple_pair(const Copula *copula, uint32_t size) {
 
 static Value scores_of(Elaborator *e, const Copula *copula, uint32_t size) {
     const Link *link = copula->links.items;
+    const char **groups = factors_of_copula(e, copula, size);
+    e->builder->factor = groups[0];
     if (is_simple_pair(copula, size) && !is_constant(link->correlation)) {
         return CALL_PRELUDE(e, "paired_normals", scalar_value(link->correlation),
                             scalar_value(boolean(link->by_rank)));
     }
     Matrices matrices = matrices_of(e, copula, size);
-    return correlated_scores(e, factor_of(e, &matrices), size);
+    return correlated_scores(e, factor_of(e, &matrices), groups, size);
 }
 
 void draw_jointly(Elaborator *e, const Copula *copula) {

@@ -29,4 +29,7 @@ struct Copula {
 /* As `a` or `u[3]`. */
 const char *member_name(Elaborator *e, Member member);
 
+/* Its place among all the numbers of the copula's variables. */
+uint32_t member_row(const Copula *copula, Member member);
+
 void draw_jointly(Elaborator *e, const Copula *copula);

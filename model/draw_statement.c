@@ -130,6 +130,9 @@ void run_draw(Elaborator *e, const Stmt *stmt) {
     Value scores = take_score(e, &call);
     Law law = law_of(e, &call);
     note_input(e, stmt->slot, law);
+    if (!e->frame->in_prelude) {
+        e->builder->factor = name_at(e, stmt->slot);
+    }
     note_place(e, stmt->place);
     if (count > 0 && picks_a_part(e, stmt, indices)) {
         Selection part = select_part(e, value_of_name(e, stmt->slot), indices, count);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/analysis.h"
+#include "model/factors.h"
 #include "model/fixed.h"
 #include "model/inputs.h"
 #include "model/invariant.h"
@@ -122,18 +123,6 @@ static double yes_value_of(Builder *builder, Scalar *value) {
     return 0;
 }
 
-static char *element_name(Context *context, const Named *declared, uint32_t position) {
-    Shape shape = shape_of(declared->value);
-    const char *name = declared->name;
-    if (shape.rank == 1) {
-        name = format_text(context, "%s[%u]", name, position + 1);
-    } else if (shape.rank == 2) {
-        name = format_text(context, "%s[%u,%u]", name, position / shape.columns + 1,
-                           position % shape.columns + 1);
-    }
-    return (char *)name;
-}
-
 static void add_run(Form *form, const Named *declared, uint32_t position, Value value) {
     Context *context = form->builder->context;
     Range range = range_of_value(value);
@@ -148,7 +137,8 @@ static void add_run(Form *form, const Named *declared, uint32_t position, Value 
     }
     APPEND(context, form->runs, (OutputRun){value, form->outputs.count});
     for (uint32_t i = 0; i < size_of(shape_of(value)); i++) {
-        output.name = element_name(context, declared, position + i);
+        output.name =
+            element_name(context, declared->name, shape_of(declared->value), position + i);
         output.slot = output.yes_no ? form->yes_no_count++ : form->real_count++;
         APPEND(context, form->outputs, output);
     }
@@ -179,6 +169,7 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
         .sampler = spec->sampler,
         .replicates = spec->replicates ?: 1,
         .skip_invalid = spec->skip_invalid,
+        .studies_sensitivity = spec->sensitivity && !spec->inputs_as_outputs,
         .loop_limit = spec->loop_limit ?: DEFAULT_LOOP_LIMIT,
     };
     form->builder->is_form = true;
@@ -202,6 +193,9 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     }
     analyse(e);
     list_outputs(form);
+    if (form->studies_sensitivity) {
+        list_factors(form);
+    }
     fit_points(form, spec);
     if (spec->arithmetic == ARITHMETIC_FIXED) {
         make_fixed(form, spec->fraction_bits ?: DEFAULT_FRACTION_BITS);

@@ -51,6 +51,9 @@ typedef struct {
     LIST(OutputRun) runs;
     uint32_t yes_no_count;
     uint32_t real_count;
+    bool studies_sensitivity;
+    LIST(const char *) factors;
+    uint32_t *factor_numbers; /* by node, of each draw */
     LIST(const char *) warnings;
 } Form;
 

@@ -1,5 +1,6 @@
 #include "model/law.h"
 
+#include "model/factors.h"
 #include "model/points.h"
 
 bool draws_path(Law law) {
@@ -95,10 +96,28 @@ Value draw_shaped(Elaborator *e, Law law, const Shape *wanted, Value scores) {
     return tensor_value(drawn);
 }
 
+static Value draw_factors(Elaborator *e, Law law, Shape shape) {
+    const char *name = e->builder->factor;
+    Tensor *drawn = tensor_new(e->context, shape, true);
+    for (uint32_t i = 0; i < size_of(shape); i++) {
+        e->builder->factor = element_name(e->context, name, shape, i);
+        drawn->items[i] = draw_at(e, law, (Value){0}, index_at(i));
+    }
+    return tensor_value(drawn);
+}
+
+static Value draw_whole(Elaborator *e, Law law, const Shape *wanted, Value scores) {
+    Shape shape = shape_drawn(e, law, wanted);
+    bool is_users_array = shape.rank > 0 && !e->frame->in_prelude && !has_value(scores);
+    return is_users_array && splits_into_factors(e, law, shape)
+               ? draw_factors(e, law, shape)
+               : draw_shaped(e, law, wanted, scores);
+}
+
 void draw_variable(Elaborator *e, Origin *origin, const Shape *wanted, Value scores) {
     note_place(e, origin->place);
     origin->nodes.first = e->builder->node_count;
-    assign(e, origin->slot, draw_shaped(e, origin->law, wanted, scores));
+    assign(e, origin->slot, draw_whole(e, origin->law, wanted, scores));
     origin->nodes.end = e->builder->node_count;
     origin->value = variable_at(e, origin->slot)->value;
     variable_at(e, origin->slot)->origin = origin;

@@ -5,6 +5,7 @@
 
 #include "model/maths.h"
 #include "model/ops.h"
+#include "model/variants.h"
 
 /* A larger loop is not worth writing twice to save half a draw. */
 enum { MOST_DOUBLED_COST = 600 };
@@ -80,7 +81,8 @@ static void lower_if(Lowering *l, const Node *node, Scalar condition) {
 /* Two turns at a time use both halves of a pair of draws. */
 static uint32_t turns_at_a_time(const Lowering *l, const Survey *body, uint64_t turns) {
     bool is_small = body->cost <= MOST_DOUBLED_COST && !body->nested_draws;
-    return turns > 1 && is_small && draws_leave_half(&l->draws, body) ? 2 : 1;
+    bool wastes = !l->form->studies_sensitivity && draws_leave_half(&l->draws, body);
+    return turns > 1 && is_small && wastes ? 2 : 1;
 }
 
 static Scalar turn_within(Builder *builder, Scalar pass, uint32_t stride, uint32_t offset) {
@@ -128,7 +130,7 @@ static Scalar lower_value(Lowering *l, const Node *node, const Scalar *operands)
     case OP_LOAD:
         return build_load(l->builder, node->storage, operands[0]);
     case OP_DRAW:
-        return draw_next(&l->draws, node->immediate);
+        return l->variants ? variant_draw(l, node) : draw_next(&l->draws, node->immediate);
     case OP_STREAM:
         return sample_number(l);
     case OP_CALL: {
@@ -174,6 +176,10 @@ static void lower_region(Lowering *l, const Region *region) {
     }
 }
 
+static void lower_sample(Lowering *l) {
+    lower_region(l, l->form->builder->root);
+}
+
 static void lower_invariants(Lowering *l, const Region *root) {
     for (uint32_t i = 0; i < root->nodes.count; i++) {
         if (root->nodes.items[i]->invariant) {
@@ -211,7 +217,11 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
         if (lowering->draws.points) {
             points_start_sample(lowering->draws.points, lowering->sample, sample_number(lowering));
         }
-        lower_region(lowering, sample);
+        if (lowering->form->studies_sensitivity) {
+            lower_variants(lowering, lower_sample);
+        } else {
+            lower_sample(lowering);
+        }
         record(lowering, argument);
     }
     end_region(builder);

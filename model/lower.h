@@ -3,6 +3,8 @@
 
 #include "model/draws.h"
 
+typedef struct Variants Variants;
+
 typedef struct {
     const Form *form;
     Elaborator *e;
@@ -10,9 +12,10 @@ typedef struct {
     Arithmetic arithmetic;
     Draws draws;
     uint32_t stream_length;
-    Scalar *values;   /* by node of the form */
-    Scalar sample;    /* i32: its number within the stream */
-    Storage *invalid; /* whether it has failed a check */
+    Scalar *values;     /* by node of the form */
+    Scalar sample;      /* i32: its number within the stream */
+    Storage *invalid;   /* whether it has failed a check */
+    Variants *variants; /* NULL but in a sensitivity study */
 
     /* Only for a replay, which notes faults and runs on. Each holds a site's number plus one. */
     Storage *first_fault;

@@ -3,6 +3,7 @@
 #include "model/replay.h"
 #include "model/scatter.h"
 #include "model/summary.h"
+#include "model/variants.h"
 
 /* In the units of op_info. A stream must outweigh the cost of seeding it and of its tallies. */
 enum {
@@ -31,6 +32,8 @@ typedef struct {
 /* The most samples, a power of two, that the budget pays for. */
 static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
     double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
+    cost *=
+        model->form->studies_sensitivity ? VARIANT_OF_FIRST_FACTOR + model->form->factors.count : 1;
     uint32_t samples = fewest;
     while (samples < most && 2 * samples * cost <= budget) {
         samples *= 2;
@@ -40,7 +43,8 @@ static uint32_t samples_within(const Model *model, double budget, uint32_t fewes
 
 static void choose_lengths(Model *model) {
     uint32_t sums = model->form->real_count;
-    double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)sums;
+    uint32_t indices = model->form->outputs.count * model->form->factors.count;
+    double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)(sums + indices);
     budget += STREAM_COST_PER_INVARIANT * model->survey.invariant_cost;
     model->stream_length = samples_within(model, budget, 1, MOST_STREAM_LENGTH);
     model->pilot_samples =
@@ -76,6 +80,11 @@ void model_free(Model *model) {
 const Output *model_outputs(const Model *model, size_t *count) {
     *count = model->form->outputs.count;
     return model->form->outputs.items;
+}
+
+const char *const *model_factors(const Model *model, uint32_t *count) {
+    *count = model->form->factors.count;
+    return model->form->factors.items;
 }
 
 const char *const *model_warnings(const Model *model) {

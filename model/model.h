@@ -45,6 +45,7 @@ typedef struct {
     size_t param_count;
     Arithmetic arithmetic;
     bool skip_invalid;
+    bool sensitivity;
     uint32_t loop_limit; /* 0 for the default */
     bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
     bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
@@ -77,6 +78,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 /* In the order written, with pivot and scale still zero. */
 const Output *model_outputs(const Model *model, size_t *count);
+
+/* The inputs, or groups of them, that a sensitivity study tells apart. None if there is no study.
+ */
+const char *const *model_factors(const Model *model, uint32_t *count);
 
 /* Things that are allowed but probably not meant, such as an unused param. Ends with NULL. */
 const char *const *model_warnings(const Model *model);

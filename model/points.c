@@ -91,6 +91,7 @@ static void fit_grid(Form *form, const Survey *survey, const ModelSpec *spec) {
 
 void fit_points(Form *form, const ModelSpec *spec) {
     Survey survey = survey_of(form->builder->root);
+    survey.fixed_draws *= form->studies_sensitivity ? 2 : 1;
     form->dimensions = (uint32_t)fmin(survey.fixed_draws, MOST_ELEMENTS);
     if (form->sampler == SAMPLER_SOBOL) {
         fit_sobol(form, &survey);

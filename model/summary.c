@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/flatten.h"
+#include "model/indices.h"
 #include "model/scatter.h"
 
 enum { FIRST_SUM_BANK = BANK_SUM, SUM_BANKS = BANK_MAX + 1 - FIRST_SUM_BANK };
@@ -15,6 +16,7 @@ typedef struct {
     Value pivots; /* by slot */
     Value factors;
     Tensor *deviations; /* by output, in the sample being recorded; only for their products */
+    Indices *indices;
 } Summary;
 
 static Scalar slot_of(Builder *builder, const Output *first, Scalar position) {
@@ -111,6 +113,9 @@ static void add_outputs(Lowering *l, Summary *summary) {
     if (summary->locals[BANK_PRODUCTS]) {
         add_products(builder, summary);
     }
+    if (summary->indices) {
+        indices_add(l, summary->indices);
+    }
 }
 
 static void add_sample(Lowering *l, void *argument) {
@@ -155,8 +160,8 @@ static void start_summary(Lowering *l, Summary *summary) {
     for (int i = 0; i < SUM_BANKS; i++) {
         start_local(builder, summary, FIRST_SUM_BANK + i, form->real_count);
     }
-    start_local(builder, summary, BANK_PRODUCTS,
-                summary->banks[BANK_PRODUCTS].length - layout->first[BANK_PRODUCTS]);
+    start_local(builder, summary, BANK_PRODUCTS, layout_first_term(layout));
+    summary->indices = indices_begin(l, layout);
 
     Shape shape = vector_shape(form->real_count);
     summary->pivots = tensor_value(tensor_new(builder->context, shape, true));
@@ -224,6 +229,9 @@ static void hand_over(Lowering *l, const Summary *summary) {
         }
     }
     hand_over_peaks(l, summary);
+    if (summary->indices) {
+        indices_hand_over(l, summary->indices, replicate);
+    }
 }
 
 Program *summing_program(Lowering *lowering, uint32_t stream_length, const Layout *layout) {

@@ -15,6 +15,16 @@ const char *describe_shape(Context *context, Shape shape) {
     return format_text(context, "a %u by %u matrix", shape.rows, shape.columns);
 }
 
+char *element_name(Context *context, const char *name, Shape shape, uint32_t position) {
+    if (shape.rank == 1) {
+        name = format_text(context, "%s[%u]", name, position + 1);
+    } else if (shape.rank == 2) {
+        name = format_text(context, "%s[%u,%u]", name, position / shape.columns + 1,
+                           position % shape.columns + 1);
+    }
+    return (char *)name;
+}
+
 bool is_known(Value value) {
     const Tensor *tensor = value.tensor;
     if (!tensor || !tensor->items) {

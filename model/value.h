@@ -65,6 +65,9 @@ static inline uint32_t size_of(Shape shape) {
 /* "a single number", "a vector of 3" or "a 2 by 3 matrix". */
 const char *describe_shape(Context *context, Shape shape);
 
+/* "x", "u[2]" or "m[1,3]", for a position from 0. */
+char *element_name(Context *context, const char *name, Shape shape, uint32_t position);
+
 /* Whether every element is a constant. */
 bool is_known(Value value);
 
