@@ -5,6 +5,7 @@ add_library(proto
     fitting.c
     histogram.c
     image.c
+    indices.c
     invitation.c
     job.c
     job_syntax.c

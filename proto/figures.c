@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "proto/histogram.h"
+#include "proto/indices.h"
 
 /* A mean within this many standard errors of zero may be zero. */
 enum { NEAR_ZERO_ERRORS = 4 };
@@ -132,6 +133,19 @@ static void add_warnings(const Writer *writer, size_t point, Warnings *warnings)
     }
 }
 
+static void add_indices(const Writer *writer, size_t point, Warnings *warnings) {
+    const Layout *layout = writer->reading.layout;
+    uint32_t output = (uint32_t)(writer->output - layout->outputs);
+    if (layout->factor_count == 0 || !writer->output->random) {
+        return;
+    }
+    indices_add_fields(writer->fields, writer->reading, output, writer->estimate,
+                       writer->job->confidence);
+    if (layout->design != DESIGN_GRID && sensitivity_is_in_doubt(writer->reading, output)) {
+        warnings_add(warnings, CAUSE_FEW_CARRIERS, writer->output, point);
+    }
+}
+
 static void add_covariance(json_t *object, Reading reading, const Estimate *estimates) {
     const Output *outputs = reading.layout->outputs;
     json_t *covariances = json_object();
@@ -182,6 +196,7 @@ void figures_add(json_t *object, const Job *job, Reading reading, size_t point,
         };
         add_moments(&writer);
         add_distribution(&writer);
+        add_indices(&writer, point, warnings);
         add_warnings(&writer, point, warnings);
         json_object_set_new(outputs, writer.output->name, writer.fields);
     }

@@ -147,6 +147,14 @@ static Design design_of(Sampler sampler) {
     return sampler == SAMPLER_SOBOL ? DESIGN_REPLICATED : DESIGN_RANDOM;
 }
 
+static void copy_factors(Layout *layout, const Model *model) {
+    const char *const *factors = model_factors(model, &layout->factor_count);
+    layout->factors = g_new0(char *, layout->factor_count + 1);
+    for (uint32_t i = 0; i < layout->factor_count; i++) {
+        layout->factors[i] = g_strdup(factors[i]);
+    }
+}
+
 bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **error) {
     *layout = (Layout){
         .design = design_of(job->sampler),
@@ -160,6 +168,7 @@ bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **
         layout->outputs[i].name = g_strdup(outputs[i].name);
         copy_edges(&layout->outputs[i], &job->summaries);
     }
+    copy_factors(layout, model);
     return check_names(layout, job, error) && check_sizes(layout, job, error) &&
            fit_image(layout, &job->summaries, model, error);
 }

@@ -223,6 +223,10 @@ static bool read_covariance(Job *job, const json_t *value, const char *what, GEr
     return value_read_flag(value, what, &job->summaries.covariance, error);
 }
 
+static bool read_sensitivity(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_flag(value, what, &job->summaries.sensitivity, error);
+}
+
 static bool read_image(Job *job, const json_t *value, const char *what, GError **error) {
     return summaries_read_image(&job->summaries, value, what, error);
 }
@@ -260,6 +264,7 @@ static const Key keys[] = {
     {"coverage", read_coverage, FIXES_TALLIES | AS_WRITTEN},
     {"histogram", read_histogram, FIXES_TALLIES | AS_WRITTEN},
     {"covariance", read_covariance, FIXES_TALLIES | AS_WRITTEN},
+    {"sensitivity", read_sensitivity, FIXES_TALLIES | AS_WRITTEN},
     {"image", read_image, FIXES_TALLIES | AS_WRITTEN},
     {"fraction_bits", read_fraction_bits, FIXES_TALLIES | AS_WRITTEN},
     {"grid", read_grid, FIXES_TALLIES | AS_WRITTEN},
@@ -268,7 +273,6 @@ static const Key keys[] = {
     {.name = "controls"},
     {.name = "derived"},
     {.name = "gum"},
-    {.name = "sensitivity"},
 };
 
 static bool read_known(Job *job, const Key *key, const json_t *value, const char *what,
@@ -341,6 +345,22 @@ static bool settle_stops(Job *job, GError **error) {
                      "\"samples\" must be at least the number of replicates, %u", job->replicates);
 }
 
+static const char *clash_with_sensitivity(const Job *job) {
+    if (!job->summaries.sensitivity) {
+        return job->tolerance.narrowed && job->tolerance.judges[FIGURE_SENSITIVITY]
+                   ? "the \"tolerance\" is of sensitivity, but the job has no \"sensitivity\""
+                   : NULL;
+    }
+    if (job->skip_invalid) {
+        return "\"sensitivity\" needs independent inputs, and skipping invalid samples ties them "
+               "together; truncate the inputs with `lower=` and `upper=` instead";
+    }
+    if (job->arithmetic == ARITHMETIC_FIXED) {
+        return "\"sensitivity\" needs an \"arithmetic\" other than \"fixed\"";
+    }
+    return NULL;
+}
+
 /* Why keys that are each sound do not go together, or NULL. */
 static const char *find_clash(const Job *job) {
     const Tolerance *tolerance = &job->tolerance;
@@ -372,7 +392,7 @@ static const char *find_clash(const Job *job) {
     if (job->summaries.image_value && job->sweep.param_count > 0) {
         return "a job may have an \"image\" or a \"sweep\", but not both";
     }
-    return NULL;
+    return clash_with_sensitivity(job);
 }
 
 /* Evenly spread points converge fast enough to see the grade of `mixed` draws. */

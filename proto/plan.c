@@ -49,6 +49,7 @@ static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic
         .grid_count = job->grid_count,
         .grid_budget = job->samples,
         .skip_invalid = job->skip_invalid,
+        .sensitivity = job->summaries.sensitivity,
         .loop_limit = job->loop_limit,
         .inputs_as_outputs = job->inputs_as_outputs,
     };

@@ -20,8 +20,39 @@ typedef struct {
     void (*get)(Reader *in, Plan *plan);
 } Section;
 
+static void put_texts(GByteArray *out, char **texts) {
+    put_number(out, g_strv_length(texts));
+    for (; *texts; texts++) {
+        put_text(out, *texts);
+    }
+}
+
+static char **get_texts(Reader *in) {
+    size_t count = get_count(in);
+    char **texts = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = get_text(in);
+    }
+    return texts;
+}
+
+static void put_factors(GByteArray *out, const Plan *plan) {
+    for (size_t point = 0; point < plan->point_count && plan->layouts[0].factor_count > 0;
+         point++) {
+        put_texts(out, plan->layouts[point].factors);
+    }
+}
+
+static void get_factors(Reader *in, Plan *plan) {
+    for (Layout *layout = plan->layouts; layout < plan->layouts + plan->point_count; layout++) {
+        layout->factors = get_texts(in);
+        layout->factor_count = g_strv_length(layout->factors);
+    }
+}
+
 /* Once released, a tag keeps its meaning and its encoding. */
 static const Section sections[] = {
+    {"factors", put_factors, get_factors},
     {NULL, NULL, NULL},
 };
 
@@ -242,10 +273,7 @@ GBytes *plan_encode(const Plan *plan) {
     for (size_t point = 0; point < plan->point_count; point++) {
         put_layout(out, &plan->layouts[point]);
     }
-    put_number(out, g_strv_length(plan->warnings));
-    for (char **warning = plan->warnings; *warning; warning++) {
-        put_text(out, *warning);
-    }
+    put_texts(out, plan->warnings);
     put_stage(out, plan->programs[STAGE_MAIN]);
     put_stage(out, plan->programs[STAGE_LATE]);
     put_sections(out, plan);
@@ -261,11 +289,7 @@ static void get_plan(Reader *in, Plan *plan) {
     for (size_t point = 0; point < plan->point_count; point++) {
         get_layout(in, &plan->layouts[point]);
     }
-    size_t warning_count = get_count(in);
-    plan->warnings = g_new0(char *, warning_count + 1);
-    for (size_t i = 0; i < warning_count; i++) {
-        plan->warnings[i] = get_text(in);
-    }
+    plan->warnings = get_texts(in);
     plan->programs[STAGE_MAIN] = get_stage(in);
     plan->programs[STAGE_LATE] = get_stage(in);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tally/distribution.h"
+#include "tally/sensitivity.h"
 
 typedef struct {
     const Job *job;
@@ -19,17 +20,21 @@ static void weigh(Judge *judge, const Estimate *estimate, double value, double r
     judge->worst = isnan(ratio) ? INFINITY : MAX(judge->worst, ratio);
 }
 
+static double reach_of(Judge *judge, const Output *output, const Estimate *estimate) {
+    if (estimate->degrees != judge->degrees) {
+        judge->degrees = estimate->degrees;
+        judge->critical = interval_critical_value(judge->job->confidence, estimate->degrees);
+    }
+    return estimate_reach(estimate, output, judge->critical);
+}
+
 static void weigh_moments(Judge *judge, const Output *output, const Estimate *estimate) {
     if (estimate->doubt != DOUBT_NONE || estimate->unsettled || estimate->moved < ENOUGH_MOVED) {
         judge->worst = INFINITY;
         return;
     }
-    if (estimate->degrees != judge->degrees) {
-        judge->degrees = estimate->degrees;
-        judge->critical = interval_critical_value(judge->job->confidence, estimate->degrees);
-    }
     if (judge->job->tolerance.judges[FIGURE_MEAN]) {
-        weigh(judge, estimate, estimate->mean, estimate_reach(estimate, output, judge->critical));
+        weigh(judge, estimate, estimate->mean, reach_of(judge, output, estimate));
     }
     if (judge->job->tolerance.judges[FIGURE_SD]) {
         weigh(judge, estimate, estimate->sd, judge->normal_critical * estimate_sd_error(estimate));
@@ -84,6 +89,22 @@ static void weigh_levels(Judge *judge, Reading reading, const Output *output,
     }
 }
 
+/* An index is a share, so `relative` is taken of 1, and `digits` are decimal places. */
+static void weigh_indices(Judge *judge, Reading reading, const Output *output,
+                          const Estimate *moments) {
+    uint32_t place = (uint32_t)(output - reading.layout->outputs);
+    if (moments->unsettled || sensitivity_is_in_doubt(reading, place)) {
+        judge->worst = INFINITY;
+        return;
+    }
+    for (uint32_t factor = 0; factor < reading.layout->factor_count; factor++) {
+        for (IndexKind kind = 0; kind < INDEX_KINDS; kind++) {
+            Estimate index = sensitivity_index(reading, place, moments, factor, kind);
+            weigh(judge, &(Estimate){.sd = 0.5}, 1, reach_of(judge, output, &index));
+        }
+    }
+}
+
 static void weigh_output(Judge *judge, Reading reading, const Output *output) {
     const bool *judges = judge->job->tolerance.judges;
     Estimate estimate = estimate_output(reading, output);
@@ -93,6 +114,9 @@ static void weigh_output(Judge *judge, Reading reading, const Output *output) {
     }
     if (judges[FIGURE_MEAN] || judges[FIGURE_SD]) {
         weigh_moments(judge, output, &estimate);
+    }
+    if (judges[FIGURE_SENSITIVITY]) {
+        weigh_indices(judge, reading, output, &estimate);
     }
     if (judge->worst <= judge->enough) {
         weigh_levels(judge, reading, output, &estimate);

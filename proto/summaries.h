@@ -21,6 +21,7 @@ typedef struct {
     size_t level_count;
     double coverage; /* 0 if not asked for */
     bool covariance;
+    bool sensitivity;
     ChosenBins *chosen;
     size_t chosen_count;
     char *image_value; /* NULL if there is no image */

@@ -8,8 +8,9 @@
 
 enum { MOST_DIGITS = 9, MOST_NAMES = 10000 };
 
-static const Choices figures = {(const char *const[]){"mean", "sd", "quantiles", "coverage", NULL},
-                                FIGURE_COUNT};
+static const Choices figures = {
+    (const char *const[]){"mean", "sd", "quantiles", "coverage", "sensitivity", NULL},
+    FIGURE_COUNT};
 
 static bool read_figures(Tolerance *tolerance, const json_t *value, GError **error) {
     const char *what = "\"of\" in \"tolerance\"";
@@ -61,7 +62,8 @@ bool tolerance_read(Tolerance *tolerance, const json_t *value, const char *what,
                          "%s needs \"absolute\", \"relative\" or \"digits\"", what);
     }
     for (Figure figure = 0; !of && figure < FIGURE_COUNT; figure++) {
-        tolerance->judges[figure] = figure != FIGURE_SD || tolerance->digits > 0;
+        tolerance->judges[figure] =
+            figure == FIGURE_SD ? tolerance->digits > 0 : figure != FIGURE_SENSITIVITY;
     }
     return (!of || read_figures(tolerance, of, error)) &&
            (!outputs || read_outputs(tolerance, outputs, error));

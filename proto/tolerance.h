@@ -4,7 +4,14 @@
 #include "base/outputs.h"
 #include "proto/value.h"
 
-typedef enum { FIGURE_MEAN, FIGURE_SD, FIGURE_QUANTILES, FIGURE_COVERAGE, FIGURE_COUNT } Figure;
+typedef enum {
+    FIGURE_MEAN,
+    FIGURE_SD,
+    FIGURE_QUANTILES,
+    FIGURE_COVERAGE,
+    FIGURE_SENSITIVITY,
+    FIGURE_COUNT
+} Figure;
 
 /* Start it as zeros, which is none, and clear it whether or not it is read. */
 typedef struct {

@@ -24,6 +24,8 @@ static const char *const explanations[CAUSE_COUNT] = {
                         "take more samples",
     [CAUSE_NEAR_ZERO] = "the mean or a quantile may be zero, and then no relative tolerance can be "
                         "met; give an \"absolute\" tolerance too",
+    [CAUSE_FEW_CARRIERS] = "fewer than 100 samples carry the variance, so the intervals of its "
+                           "sensitivity indices cannot be trusted; take more samples",
 };
 
 void warnings_add(Warnings *warnings, int cause, const Output *output, size_t point) {

@@ -5,6 +5,7 @@ add_library(tally
     exact_sum.c
     interval.c
     pivot.c
+    sensitivity.c
     slabs.c
     tail.c
     tally.c
