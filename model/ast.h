@@ -77,6 +77,7 @@ struct Function {
     ExprList defaults;        /* one for each parameter, NULL where it has none */
     Block body;
     bool takes_vector;     /* a distribution whose parameter is written `name[]` */
+    bool by_name_only;     /* a rival that a call gets only by naming one of its parameters */
     const Function *rival; /* another distribution of the same name */
 };
 

@@ -12,6 +12,33 @@ static const Function *distributions_named(Elaborator *e, const char *name) {
     return found;
 }
 
+typedef LIST(const Function *) Forms;
+
+static bool is_called_by_name(const Function *form, const Expr *call) {
+    for (uint32_t i = 0; i < call->operands.count; i++) {
+        const char *label = call->operands.items[i]->label;
+        uint32_t position = label ? slot_named(form, label) - FIRST_NAMED_SLOT : UINT32_MAX;
+        if (position < form->defaults.count && !form->defaults.items[position]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The rivals that the call could mean. */
+static Forms forms_for(Elaborator *e, const Function *rivals, const Expr *call) {
+    Forms usual = {0};
+    Forms named = {0};
+    for (const Function *rival = rivals; rival; rival = rival->rival) {
+        if (!rival->by_name_only) {
+            APPEND(e->context, usual, rival);
+        } else if (is_called_by_name(rival, call)) {
+            APPEND(e->context, named, rival);
+        }
+    }
+    return named.count > 0 ? named : usual;
+}
+
 static G_NORETURN void ask_for_names(Elaborator *e, const Function *rivals) {
     const char *forms = signature_of(e, rivals, "=");
     for (const Function *rival = rivals->rival; rival; rival = rival->rival) {
@@ -23,19 +50,20 @@ static G_NORETURN void ask_for_names(Elaborator *e, const Function *rivals) {
 static Law law_of(Elaborator *e, const Expr *call) {
     note_place(e, call->place);
     const Function *rivals = distributions_named(e, call->text);
+    Forms forms = forms_for(e, rivals, call);
     const Function *chosen = NULL;
     const Expr **arguments = NULL;
     const char *why_not = NULL;
     Place where = call->place;
-    for (const Function *rival = rivals; rival; rival = rival->rival) {
-        const Expr **matched = match_arguments(e, rival, call->operands, &why_not, &where);
+    for (uint32_t i = 0; i < forms.count; i++) {
+        const Expr **matched = match_arguments(e, forms.items[i], call->operands, &why_not, &where);
         if (matched && chosen) {
             ask_for_names(e, rivals);
         }
-        chosen = matched ? rival : chosen;
+        chosen = matched ? forms.items[i] : chosen;
         arguments = matched ?: arguments;
     }
-    if (!chosen && rivals->rival) {
+    if (!chosen && forms.count > 1) {
         ask_for_names(e, rivals);
     }
     if (!chosen) {

@@ -276,7 +276,7 @@ static void parse_parameters(Parser *parser, Function *function) {
     }
 }
 
-static void parse_function(Parser *parser, FunctionKind kind) {
+static Function *parse_function(Parser *parser, FunctionKind kind) {
     const Token *name = expect_token(parser, TOKEN_NAME, "the function's name");
     Function *function = NEW(parser->context, Function, 1);
     *function = (Function){.kind = kind, .name = name->text, .place = name->place};
@@ -298,6 +298,7 @@ static void parse_function(Parser *parser, FunctionKind kind) {
         function->body = parse_block(parser);
     }
     parser->function = &module->main;
+    return function;
 }
 
 static void parse_top_level(Parser *parser, bool low_level) {
@@ -310,6 +311,9 @@ static void parse_top_level(Parser *parser, bool low_level) {
     } else if (low_level && at_word(parser, "distribution")) {
         parser->token++;
         parse_function(parser, FUNCTION_DISTRIBUTION);
+    } else if (low_level && at_word(parser, "named") && parser->token[1].kind == TOKEN_NAME) {
+        parser->token += 2;
+        parse_function(parser, FUNCTION_DISTRIBUTION)->by_name_only = true;
     } else {
         APPEND(parser->context, parser->module->main.body, parse_statement(parser));
     }

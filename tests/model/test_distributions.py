@@ -148,6 +148,17 @@ def test_brownian_increments_are_independent_normals(ulam, times):
         assert_mean(found[f"with_end[{i}]"], end - start)
 
 
+def test_percentiles_error_factors_and_readings_mean_what_they_say(ulam):
+    half_width = 2.7764451052 * math.sqrt(2.5 / 5)  # Student's 97.5% point for 4 degrees of freedom
+    found = outputs(ulam, [
+        "a ~ normal(p10=-1, p90=7); b ~ lognormal(p90=50, p10=2); c ~ lognormal(median=1e-3, error_factor=10)",
+        "d ~ readings(1e9 + [5, 1, 3, 2, 4]); cut ~ readings([5, 1, 3, 2, 4], lower=3)",
+        "output below = [a < -1, a < 7, b < 2, b < 50, c < 1e-4, c < 1e-3, c < 1e-2,",
+        f"                d < 1e9 + 3 - {half_width}, d < 1e9 + 3, cut < 3 + {half_width}]"])
+    for i, share in enumerate([0.1, 0.9, 0.1, 0.9, 0.05, 0.5, 0.95, 0.025, 0.5, 0.95], 1):
+        assert_mean(found[f"below[{i}]"], share)
+
+
 @pytest.mark.parametrize("draw, message", [
     ("normal(5, -1)", "`sd` of 0 or more"),
     ("lognormal(100, 1)", "`lognormal(mean=, sd=)` or `lognormal(mu=, sigma=)`"),
@@ -166,6 +177,14 @@ def test_brownian_increments_are_independent_normals(ulam, times):
     ("categorical([0, 0])", "sum above 0"),
     ("categorical(3)", "takes a vector"),
     ("brownian([1, 3, 2])", "never go back"),
+    ("normal(men=1)", "did you mean `mean`"),
+    ("normal(p10=1)", "needs its argument `p90`"),
+    ("normal(mean=1, p90=3)", "`normal(p10, p90)` has no argument `mean`"),
+    ("normal(p10=3, p90=1)", "p10 <= p90"),
+    ("lognormal(p10=0, p90=1)", "0 < p10"),
+    ("lognormal(median=1, error_factor=0.5)", "`error_factor` of 1 or more"),
+    ("lognormal(100)", "`lognormal(median=, error_factor=)`"),
+    ("readings([1])", "at least two values"),
     ("normal(0, 1, score=1)", "has no argument `score`"),
 ])
 def test_bad_arguments_are_refused(ulam, draw, message):
