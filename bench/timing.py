@@ -9,6 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 ULAM = ROOT / "build/bin/ulam"
+PEERS = Path(os.environ.get("PEERS_HOME") or Path.home() / ".cache/mc-peers")
 
 
 def measure(*command: object) -> tuple[Any, float, float]:

@@ -14,6 +14,10 @@ interface Output {
   true_error?: number | null;
   quantiles?: Record<string, number | null>;
   quantile_intervals?: Record<string, Pair | null>;
+  first_order?: Record<string, number | null>;
+  first_order_intervals?: Record<string, Pair | null>;
+  total?: Record<string, number | null>;
+  total_intervals?: Record<string, Pair | null>;
   symmetric?: Pair | null;
   shortest?: Pair | null;
   histogram?: { edges: number[]; counts: number[]; below: number; above: number } | null;

@@ -29,6 +29,18 @@ static void set_params(json_t *row, json_t *params) {
     }
 }
 
+static void set_indices(json_t *row, const json_t *fields, const char *kind) {
+    g_autofree char *prefix = g_strconcat(kind, "_", NULL);
+    g_autofree char *intervals = g_strconcat(kind, "_intervals", NULL);
+    const char *input = NULL;
+    json_t *value = NULL;
+    json_object_foreach(json_object_get(fields, kind), input, value) {
+        g_autofree char *pair = g_strconcat(prefix, input, "_", NULL);
+        set_cell(row, prefix, input, value);
+        set_pair(row, pair, json_object_get(json_object_get(fields, intervals), input));
+    }
+}
+
 static void set_summaries(json_t *row, const Finding *finding) {
     const json_t *fields = finding->fields;
     const char *key = NULL;
@@ -44,6 +56,8 @@ static void set_summaries(json_t *row, const Finding *finding) {
         set_pair(row, "symmetric_", json_object_get(fields, "symmetric"));
         set_pair(row, "shortest_", json_object_get(fields, "shortest"));
     }
+    set_indices(row, fields, "first_order");
+    set_indices(row, fields, "total");
     const json_t *covariance = json_object_get(finding->point, "covariance");
     json_object_foreach(json_object_get(covariance, finding->name), key, value) {
         set_cell(row, "covariance_", key, value);

@@ -180,6 +180,43 @@ static void add_chosen_bins(Sheet *sheet, const Finding *finding) {
     add_bin(sheet, finding, json_array_get(edges, bins), NULL, json_object_get(histogram, "above"));
 }
 
+typedef struct {
+    const char *input;
+    double total;
+} Ranked;
+
+static int by_falling_total(const void *one, const void *other) {
+    double first = ((const Ranked *)one)->total;
+    double second = ((const Ranked *)other)->total;
+    return (first < second) - (first > second);
+}
+
+static void add_index(Sheet *sheet, const Finding *finding, const char *kind, const char *input) {
+    g_autofree char *key = g_strconcat(kind, "_intervals", NULL);
+    const json_t *pair = json_object_get(json_object_get(finding->fields, key), input);
+    Interval interval = interval_of(pair);
+    double error = fmax((interval.high - interval.low) / 4, 1e-4);
+    add_rounded(sheet->table, number_at(json_object_get(finding->fields, kind), input), error);
+    add_interval(sheet->table, pair, error);
+}
+
+static void add_indices(Sheet *sheet, const Finding *finding) {
+    g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(Ranked));
+    const char *input = NULL;
+    json_t *total = NULL;
+    json_object_foreach(json_object_get(finding->fields, "total"), input, total) {
+        g_array_append_val(ranking, ((Ranked){input, json_number_value(total)}));
+    }
+    g_array_sort(ranking, by_falling_total);
+    for (guint i = 0; i < ranking->len; i++) {
+        input = g_array_index(ranking, Ranked, i).input;
+        begin_row(sheet, finding);
+        table_add_text(sheet->table, input);
+        add_index(sheet, finding, "first_order", input);
+        add_index(sheet, finding, "total", input);
+    }
+}
+
 static bool has_reference(const GArray *findings) {
     for (guint i = 0; i < findings->len; i++) {
         if (json_object_get(g_array_index(findings, Finding, i).fields, "reference")) {
@@ -232,6 +269,7 @@ GPtrArray *result_tables(const json_t *result) {
          {"mean", "stderr", interval, "sd", has_reference(findings) ? "true error" : NULL}},
         {add_quantiles, {"level", "quantile", interval, "tail mean"}},
         {add_coverage, {symmetric, shortest}},
+        {add_indices, {"input", "first order", interval, "total", interval}},
         {add_covariances, {"with", "covariance", "correlation"}},
         {add_chosen_bins, {"from", "to", "samples"}},
     };

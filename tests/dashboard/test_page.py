@@ -105,6 +105,16 @@ def test_a_sweep_has_its_curve_and_each_points_histogram(page, visit, server, cl
     page.wait(lambda: len(first_line("Convergence")) > 1 and len(first_line("Error against samples")) > 1)
 
 
+def test_a_sensitivity_budget_is_ranked(page, visit, server, cluster):
+    model = "small ~ normal(0, 1); large ~ normal(0, 3); output y = small + large"
+    cluster.result(cluster.submit({"model": model, "sensitivity": True}))
+    visit()
+    page.click("Job 1")
+    first_row = "//table[.//th = 'First order']/tbody/tr[1]"
+    assert "large" in page.find(first_row).text
+    assert page.find(f"{first_row}//progress").get_property("value") == pytest.approx(0.9, abs=0.01)
+
+
 def test_the_darts_are_the_jobs_own_samples(page, visit, server, cluster, ulam):
     cluster.submit(DARTS)
     visit()

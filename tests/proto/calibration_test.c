@@ -88,16 +88,29 @@ static void count_holding(const Job *job, Kind kind, const json_t *result, unsig
 }
 
 /* `keys` is JSON with ' for ". */
-static void calibrate(Kind kind, const char *keys) {
-    g_autofree char *text =
-        g_strdup_printf("{'model': 'z ~ normal(0, 1); u ~ uniform(0, 1); output y = %s', %s}",
-                        kind.expression, keys);
-    g_autoptr(Job) job = job_parse(g_strdelimit(text, "'", '"'), strlen(text), NULL);
+static Job *job_of(const char *expression, const char *keys) {
+    g_autofree char *text = g_strdup_printf(
+        "{'model': 'z ~ normal(0, 1); u ~ uniform(0, 1); output y = %s', %s}", expression, keys);
+    Job *job = job_parse(g_strdelimit(text, "'", '"'), strlen(text), NULL);
     assert_non_null(job);
+    return job;
+}
+
+static unsigned seed_count(void) {
+    return long_tests() ? 1000 : 250;
+}
+
+static void assert_covers(unsigned count, bool may_cover_more) {
+    unsigned most = long_tests() ? 975 : 248;
+    assert_in_range(count, long_tests() ? 930 : 225, may_cover_more ? seed_count() : most);
+}
+
+static void calibrate(Kind kind, const char *keys) {
+    g_autoptr(Job) job = job_of(kind.expression, keys);
     g_autoptr(Plan) plan = piloted_plan(job);
     g_auto(Loaded) loaded = load(plan, STAGE_MAIN);
     g_autofree unsigned *counts = g_new0(unsigned, job->summaries.level_count + 1);
-    unsigned seeds = long_tests() ? 1000 : 250;
+    unsigned seeds = seed_count();
     for (uint64_t seed = 1; seed <= seeds; seed++) {
         g_autoptr(json_t) result = result_for_seed(job, plan, &loaded, seed);
         count_holding(job, kind, result, counts);
@@ -105,9 +118,29 @@ static void calibrate(Kind kind, const char *keys) {
     for (size_t i = 0; i <= job->summaries.level_count; i++) {
         print_message("%u of %u: %s of %s with %s\n", counts[i], seeds,
                       i > 0 ? job->summaries.levels[i - 1].text : "mean", kind.expression, keys);
-        unsigned most = long_tests() ? 975 : 248;
-        assert_in_range(counts[i], long_tests() ? 930 : 225, kind.binomial ? seeds : most);
+        assert_covers(counts[i], kind.binomial);
     }
+}
+
+/* The indices of z. With two inputs, those of u mirror them. */
+static void calibrate_indices(const char *expression, double first_order, double total,
+                              const char *keys) {
+    g_autoptr(Job) job = job_of(expression, keys);
+    g_autoptr(Plan) plan = piloted_plan(job);
+    g_auto(Loaded) loaded = load(plan, STAGE_MAIN);
+    unsigned counts[2] = {0};
+    for (uint64_t seed = 1; seed <= seed_count(); seed++) {
+        g_autoptr(json_t) result = result_for_seed(job, plan, &loaded, seed);
+        json_t *intervals[2] = {NULL};
+        json_unpack(result, "{s{s{s{so}s{so}}}}", "outputs", "y", "first_order_intervals", "z",
+                    &intervals[0], "total_intervals", "z", &intervals[1]);
+        counts[0] += holds(intervals[0], first_order);
+        counts[1] += holds(intervals[1], total);
+    }
+    print_message("%u and %u of %u: indices of %s with %s\n", counts[0], counts[1], seed_count(),
+                  expression, keys);
+    assert_covers(counts[0], false);
+    assert_covers(counts[1], false);
 }
 
 static double lognormal_quantile(double level) {
@@ -146,11 +179,28 @@ TEST(with_sobol_points) {
     calibrate(QUARTER_CIRCLE, "'sampler': 'sobol', 'tolerance': {'relative': 2e-4}");
 }
 
+TEST(of_sensitivity_indices) {
+    static const char *const budgets[] = {
+        "'sensitivity': true, 'samples': 3e4",
+        "'sensitivity': true, 'samples': 32768, 'sampler': 'sobol'",
+        "'sensitivity': true, 'tolerance': {'absolute': 0.02, 'of': 'sensitivity'}",
+    };
+    double spread = exp(0.25) - 1;
+    double whole = (spread + 1) / 3 - 0.25;
+    double tail = gsl_cdf_ugaussian_Q(1);
+    for (size_t i = 0; i < (long_tests() ? G_N_ELEMENTS(budgets) : 2); i++) {
+        calibrate_indices("u * exp(z / 2)", spread / 4 / whole, spread / 3 / whole, budgets[i]);
+        calibrate_indices("z > 1 and u < 0.3", 0.3 * (1 - tail) / (1 - 0.3 * tail),
+                          (1 - tail) / (1 - 0.3 * tail), budgets[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(at_a_fixed_budget),
         cmocka_unit_test(when_stopped_by_a_tolerance),
         cmocka_unit_test(with_sobol_points),
+        cmocka_unit_test(of_sensitivity_indices),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 // A job's figures as tables, each rounded to the digits that its error supports.
+import { make } from "../dom.js";
 import { NOTHING, bounds, count, pointName, reach, rounded } from "../format.js";
 import { table } from "../table.js";
 
@@ -36,6 +37,36 @@ const levelsOf = (row) =>
     range: row.quantile_intervals?.[level],
   }));
 
+/** An output's inputs, the most important first. @param {Row} row */
+const budgetOf = (row) =>
+  Object.entries(row.total ?? {})
+    .map(([input, share]) => ({ ...row, input, share: share ?? 0 }))
+    .sort((one, other) => other.share - one.share);
+
+/** @typedef {ReturnType<typeof budgetOf>[number]} Entry */
+
+/** @param {string} heading @param {"first_order" | "total"} kind @returns {import("../table.js").Column<Entry>[]} */
+function indexColumns(heading, kind) {
+  const range = (/** @type {Entry} */ entry) => entry[`${kind}_intervals`]?.[entry.input];
+  const error = (/** @type {Entry} */ entry) => Math.max(reach(range(entry)) || 0, 1e-4);
+  return [
+    { heading, cell: (entry) => rounded(entry[kind]?.[entry.input], error(entry)), number: true },
+    { heading: "Interval", cell: (entry) => bounds(range(entry), error(entry)), number: true },
+  ];
+}
+
+function budgetTable() {
+  /** @type {import("../table.js").Column<Entry>[]} */
+  const columns = [
+    ...names,
+    { heading: "Input", cell: (entry) => entry.input },
+    ...indexColumns("First order", "first_order"),
+    ...indexColumns("Total", "total"),
+    { heading: "Share of the variance", cell: (entry) => make("progress", { value: entry.share }) },
+  ];
+  return table(columns);
+}
+
 export function estimateTables() {
   const means = table([
     ...names,
@@ -56,13 +87,15 @@ export function estimateTables() {
     { heading: "Interval", cell: (row) => bounds(row.range, reach(row.range)), number: true },
   ];
   const quantiles = table(columns);
+  const budget = budgetTable();
   return {
-    elements: [means.element, quantiles.element],
+    elements: [means.element, quantiles.element, budget.element],
     /** @param {Job} job */
     show(job) {
       const rows = rowsOf(job);
       means.show(rows);
       quantiles.show(rows.flatMap(levelsOf));
+      budget.show(rows.flatMap(budgetOf));
     },
   };
 }
