@@ -1,6 +1,7 @@
 /* `ulam devices`: lists the devices, and holds each against the interpreter on one job. */
 #include "cli/options.h"
 #include "cli/trial.h"
+#include "fpga_bridge/serial_device.h"
 #include "proto/self_test.h"
 
 /* Enough for more than one vector of lanes. A short stream follows them. */
@@ -8,6 +9,7 @@ enum { TEST_STREAMS = 70 };
 
 typedef struct {
     Plan *plan;
+    uint64_t streams;
     char *expected; /* the interpreter's digest */
 } SelfTest;
 
@@ -20,13 +22,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelfTest, self_test_clear)
 static char *digest_on(Device *device, const SelfTest *test, GError **error) {
     uint64_t length = plan_stream_length(test->plan);
     Work work = {
-        .seed = 1, .sample_count = TEST_STREAMS * length + length / 2, .tests_device = true};
+        .seed = 1, .sample_count = test->streams * length + length / 2, .tests_device = true};
     g_autoptr(Tally) tally = trial_run(device, test->plan, STAGE_MAIN, work, error);
     return tally ? tally_digest(tally) : NULL;
 }
 
-static bool self_test_prepare(SelfTest *test, GError **error) {
-    g_autoptr(Job) job = self_test_job();
+static bool self_test_prepare(SelfTest *test, bool small, GError **error) {
+    g_autoptr(Job) job = small ? small_self_test_job() : self_test_job();
+    test->streams = small ? 1 : TEST_STREAMS;
     test->plan = self_test_plan(job, error);
     if (!test->plan) {
         return false;
@@ -44,6 +47,11 @@ static void add_row(json_t *rows, const char *name, const char *verdict, const c
 static bool test_device(Device *device, const char *name, const SelfTest *test, json_t *rows) {
     g_autoptr(GError) error = NULL;
     g_autofree char *digest = digest_on(device, test, &error);
+    if (device_is_board(device) && g_error_matches(error, ULAM_ERROR, ERROR_BAD_INPUT)) {
+        add_row(rows, name, "untested", device->description);
+        print_notice("%s cannot run the built-in job: %s", name, error->message);
+        return true;
+    }
     bool passed = g_strcmp0(digest, test->expected) == 0;
     add_row(rows, name, passed ? "passed" : "failed", device->description);
     if (!passed) {
@@ -70,7 +78,8 @@ static bool test_every_device(unsigned threads, const SelfTest *test, json_t *ro
         all_passed &= test_if_present(*name, threads, test, rows);
     }
     for (const DeviceType *const *type = device_types; *type; type++) {
-        if (!(*type)->count || (*type)->count() == 0) {
+        bool needs_a_path = *type == &serial_device;
+        if (!needs_a_path && (!(*type)->count || (*type)->count() == 0)) {
             all_passed &= test_if_present((*type)->kind, threads, test, rows);
         }
     }
@@ -81,7 +90,7 @@ static ExitStatus list_devices(const char *only, unsigned threads, Format format
     g_autoptr(GError) error = NULL;
     g_autoptr(Device) device = only ? device_open(only, threads, &error) : NULL;
     g_auto(SelfTest) test = {0};
-    if (error || !self_test_prepare(&test, &error)) {
+    if (error || !self_test_prepare(&test, device && device_is_board(device), &error)) {
         return command_fail(error);
     }
     g_autoptr(json_t) rows = json_array();

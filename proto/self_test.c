@@ -13,6 +13,16 @@ static const char test_job[] = "{\"on_invalid\": \"skip\", \"model\": ["
                                "\"output value = y * t + u[k] + log(z + 2)\""
                                "]}";
 
+static const char small_test_job[] = "{\"arithmetic\": \"fixed\", \"model\": ["
+                                     "\"x ~ uniform(0, 1)\","
+                                     "\"y ~ uniform(0, 1)\","
+                                     "\"output hit = x^2 + y^2 <= 1\""
+                                     "]}";
+
+Job *small_self_test_job(void) {
+    return job_parse(small_test_job, sizeof small_test_job - 1, NULL);
+}
+
 Job *self_test_job(void) {
     return job_parse(test_job, sizeof test_job - 1, NULL);
 }

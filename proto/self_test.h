@@ -5,5 +5,8 @@
 
 Job *self_test_job(void);
 
+/* A far smaller one, in integers alone, for a board. */
+Job *small_self_test_job(void);
+
 /* Slow. A ready plan of that job. */
 Plan *self_test_plan(const Job *job, GError **error);

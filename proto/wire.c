@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 
 enum { TYPE_FEATURE_BITS = 8 };
-_Static_assert(TYPE_FEATURE_BITS - TYPE_COUNT >= 0 && TYPE_FEATURE_BITS + OP_PROGRAM_COUNT <= 64,
+_Static_assert(TYPE_FEATURE_BITS - TYPE_COUNT >= 0 && TYPE_FEATURE_BITS + OP_PROGRAM_COUNT < 64,
                "every type and operation needs a bit");
 
 enum {

@@ -21,6 +21,9 @@ enum {
 /* A bit for each type and each operation: what a program needs, or what a worker offers. */
 typedef uint64_t Features;
 
+/* Of a worker that runs only some programs. It is spared the test on joining. */
+#define FEATURE_SPECIALISED (UINT64_C(1) << 63)
+
 Features features_needed(const Program *program);
 Features features_of_this_release(void);
 

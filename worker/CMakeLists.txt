@@ -1,5 +1,5 @@
 add_library(devices STATIC cores.c device.c interpreter.c team.c)
-target_link_libraries(devices PUBLIC gpu model tally Threads::Threads)
+target_link_libraries(devices PUBLIC gpu serial model tally Threads::Threads)
 add_subdirectory(browser)
 add_subdirectory(cpu)
 add_subdirectory(mpi)

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "fpga_bridge/serial_device.h"
 #include "gpu/cuda_device.h"
 #include "worker/cpu/cpu.h"
 #include "worker/interpreter.h"
 
-const DeviceType *const device_types[] = {&cuda_device, &cpu_device, &interpreter_device, NULL};
+const DeviceType *const device_types[] = {&cuda_device, &cpu_device, &interpreter_device,
+                                          &serial_device, NULL};
 
 char **device_discover(GArray *identities) {
     GPtrArray *names = g_ptr_array_new();

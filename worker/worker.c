@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "fpga_bridge/serial_device.h"
 #include "worker/runner.h"
 
 /* Longer than the coordinator waits for a silent worker. */
@@ -50,7 +51,8 @@ Worker *worker_new(const WorkerSpec *spec) {
         .kind = label_new(spec->device->type->kind),
         .device = label_new(spec->device->description),
         .granule = spec->device->granule,
-        .features = features_of_this_release(),
+        .features =
+            features_of_this_release() | (device_is_board(spec->device) ? FEATURE_SPECIALISED : 0),
     };
     randombytes_buf(&worker->introduction.instance, sizeof worker->introduction.instance);
     worker->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

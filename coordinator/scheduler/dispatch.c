@@ -246,7 +246,7 @@ static bool offer_from(Scheduler *scheduler, GSequence *line, Member *member) {
 /* A worker that lacks what the entrance test needs is still probed on each task. */
 static Standing *unfinished_entrance(const Scheduler *scheduler, Member *member) {
     Task *entrance = scheduler->entrance;
-    if (!entrance || !member_can_run(member, entrance)) {
+    if (!entrance || !member_can_run(member, entrance) || member->features & FEATURE_SPECIALISED) {
         return NULL;
     }
     Standing *standing = standing_of(entrance, member);

@@ -1,0 +1,17 @@
+/* The host's end of a serial line: a real port, or a simulator's pseudo-terminal. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct Port Port;
+
+/* Sets the line as protocol.h says. Only one process may have it at a time. */
+Port *port_open(const char *path, GError **error);
+void port_close(Port *port);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
+
+/* Never waits: what the line has no room for is lost. False if the port has gone. */
+bool port_write(Port *port, const void *data, size_t size);
+
+/* Waits up to so long for any bytes. Gives their number, or -1 if the port has gone. */
+ssize_t port_read(Port *port, void *data, size_t room, int milliseconds);

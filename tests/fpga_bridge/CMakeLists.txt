@@ -1,0 +1,2 @@
+unit_test(frame serial)
+unit_test(serial device_testing util)
