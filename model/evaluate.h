@@ -6,6 +6,7 @@
 
 #include "base/bits.h"
 #include "model/ir.h"
+#include "model/soft_float.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -25,12 +26,22 @@ static inline unsigned type_width(Type type) {
 }
 
 static inline uint64_t type_mask(Type type) {
-    return UINT64_MAX >> (64 - type_width(type));
+    if (type == TYPE_BOOL) {
+        return 1;
+    }
+    return type_width(type) == 32 ? UINT32_MAX : UINT64_MAX;
 }
 
 static inline int64_t signed_of_bits(Type type, uint64_t bits) {
     return type == TYPE_I32 ? (int32_t)bits : (int64_t)bits;
 }
+
+#ifdef SOFT_FLOAT
+
+#define evaluate_float soft_float_operation
+#define evaluate_float_conversion soft_float_conversion
+
+#else
 
 /* Exact, unless it is an i64 beyond 2^53. */
 static inline double number_of_bits(Type type, uint64_t bits) {
@@ -48,15 +59,12 @@ static inline uint64_t bits_of_number(Type type, double number) {
     return __builtin_fabs(number) < limit ? (uint64_t)(int64_t)number & type_mask(type) : 0;
 }
 
-static inline uint64_t evaluate_conversion(Type to, Type from, uint64_t a) {
+static inline uint64_t evaluate_float_conversion(Type to, Type from, uint64_t a) {
     if (is_float(from)) {
         return bits_of_number(to, number_of_bits(from, a));
     }
     int64_t integer = signed_of_bits(from, a);
-    if (is_float(to)) {
-        return to == TYPE_F64 ? bits_of_double((double)integer) : bits_of_float((float)integer);
-    }
-    return (uint64_t)integer & type_mask(to);
+    return to == TYPE_F64 ? bits_of_double((double)integer) : bits_of_float((float)integer);
 }
 
 /* An f32 operation done in f64 and rounded again gives the correctly rounded f32, since f64 has
@@ -96,6 +104,15 @@ ALWAYS_INLINE uint64_t evaluate_float(Op op, Type type, uint64_t a, uint64_t b, 
     default:
         return x <= y;
     }
+}
+
+#endif
+
+static inline uint64_t evaluate_conversion(Type to, Type from, uint64_t a) {
+    if (is_float(to) || is_float(from)) {
+        return evaluate_float_conversion(to, from, a);
+    }
+    return (uint64_t)signed_of_bits(from, a) & type_mask(to);
 }
 
 ALWAYS_INLINE uint64_t evaluate_integer(Op op, Type type, uint64_t a, uint64_t b) {

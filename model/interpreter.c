@@ -2,7 +2,19 @@
 
 #include "model/evaluate.h"
 
-size_t interpreter_words(const Program *program) {
+#ifdef INTERPRET_PACKED
+typedef PackedInstruction Step;
+typedef PackedArray StepArray;
+typedef uint_fast16_t Position;
+#define WIDE_IMMEDIATE(program, step) ((program)->table_data[(step)->immediate])
+#else
+typedef Instruction Step;
+typedef Array StepArray;
+typedef uint32_t Position;
+#define WIDE_IMMEDIATE(program, step) ((step)->immediate)
+#endif
+
+size_t interpreter_words(const InterpretedProgram *program) {
     return (size_t)program->code_length + program->local_words;
 }
 
@@ -10,7 +22,7 @@ static uint32_t clamp_index(uint64_t index, uint32_t length) {
     return index < length ? (uint32_t)index : length - 1;
 }
 
-static uint32_t element(const Array *array, uint64_t index) {
+static Position element(const StepArray *array, uint64_t index) {
     return array->offset + clamp_index(index, array->length);
 }
 
@@ -35,16 +47,16 @@ static void tally(Interpreter *interpreter, uint32_t bank, uint64_t index, uint6
         break
 
 StreamEnd interpret_stream(Interpreter *interpreter, uint64_t stream, uint32_t length) {
-    const Program *program = interpreter->program;
-    const Instruction *code = program->code;
+    const InterpretedProgram *program = interpreter->program;
+    const Step *code = program->code;
     uint64_t *values = interpreter->memory;
     uint64_t *locals = values + program->code_length;
     for (size_t i = 0; i < interpreter_words(program); i++) {
         values[i] = 0;
     }
 
-    for (uint32_t at = 0; at < program->code_length; at++) {
-        const Instruction *step = &code[at];
+    for (Position at = 0; at < program->code_length; at++) {
+        const Step *step = &code[at];
         uint64_t a = values[step->a];
         uint64_t b = values[step->b];
         switch (step->op) {
@@ -74,7 +86,7 @@ StreamEnd interpret_stream(Interpreter *interpreter, uint64_t stream, uint32_t l
             PURE(OP_CONVERT);
             PURE(OP_BITCAST);
         case OP_CONSTANT:
-            values[at] = step->immediate;
+            values[at] = WIDE_IMMEDIATE(program, step);
             break;
         case OP_SEED:
             values[at] = interpreter->seed;
@@ -110,8 +122,9 @@ StreamEnd interpret_stream(Interpreter *interpreter, uint64_t stream, uint32_t l
             at = a ? step->partner : at;
             break;
         case OP_END: {
-            uint32_t start = step->partner;
-            if (code[start].op == OP_LOOP && ++values[start] < code[start].immediate) {
+            Position start = step->partner;
+            const Step *head = &code[start];
+            if (head->op == OP_LOOP && ++values[start] < WIDE_IMMEDIATE(program, head)) {
                 if (stop_requested(interpreter, at - start)) {
                     return STREAM_STOPPED;
                 }

@@ -1,5 +1,8 @@
 /* The reference back end: runs one stream of a valid program. Every other back end must give its
-   bits. Freestanding: it has no heap, and calls nothing but sqrt, floor and fma. */
+   bits. Freestanding: it has no heap, and calls nothing but sqrt, floor and fma.
+
+   Small processors build it with INTERPRET_PACKED, to run the images of packed.h, and with
+   SOFT_FLOAT, after which it calls nothing at all. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +10,18 @@
 
 #include "model/ir.h"
 
+#ifdef INTERPRET_PACKED
+#include "model/packed.h"
+typedef PackedProgram InterpretedProgram;
+/* A host links both builds. */
+#define interpreter_words packed_interpreter_words
+#define interpret_stream interpret_packed_stream
+#else
+typedef Program InterpretedProgram;
+#endif
+
 typedef struct {
-    const Program *program;
+    const InterpretedProgram *program;
     uint64_t *memory; /* interpreter_words() of them */
     uint64_t seed;
     void (*tally)(void *context, uint32_t bank, uint32_t cell, uint64_t value);
@@ -19,10 +32,12 @@ typedef struct {
     uint32_t failed_sample; /* within the stream, after STREAM_FAILED */
 } Interpreter;
 
-enum { POLL_INTERVAL = 1 << 14 };
+#ifndef POLL_INTERVAL
+#define POLL_INTERVAL (1 << 14)
+#endif
 
 typedef enum { STREAM_DONE, STREAM_FAILED, STREAM_STOPPED } StreamEnd;
 
-size_t interpreter_words(const Program *program);
+size_t interpreter_words(const InterpretedProgram *program);
 
 StreamEnd interpret_stream(Interpreter *interpreter, uint64_t stream, uint32_t length);

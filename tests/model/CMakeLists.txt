@@ -10,6 +10,8 @@ unit_test(generator model_testing)
 unit_test(language model_testing)
 unit_test(lowering model_testing)
 unit_test(program model_testing)
+unit_test(soft_float model)
+target_sources(model_soft_float_test PRIVATE ${PROJECT_SOURCE_DIR}/model/soft_float.c)
 
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 
