@@ -12,6 +12,8 @@ add_library(model STATIC
     draws.c
     elaborator.c
     expression.c
+    extern_call.c
+    extern_versions.c
     factors.c
     fit/chebyshev.c
     fit/cholesky.c
@@ -40,6 +42,7 @@ add_library(model STATIC
     operator.c
     ops.c
     parse_expression.c
+    parse_extern.c
     parse_statement.c
     points.c
     prelude.c

@@ -1,6 +1,7 @@
 /* The syntax tree. It is not changed after parsing, so compilations can share the prelude's. */
 #pragma once
 
+#include "model/extern.h"
 #include "model/lexer.h"
 
 typedef struct Expr Expr;
@@ -10,6 +11,7 @@ typedef struct Function Function;
 typedef LIST(Expr *) ExprList;
 typedef LIST(Stmt *) Block;
 typedef LIST(uint32_t) SlotList;
+typedef LIST(Shape) ShapeList;
 
 typedef enum {
     EXPR_NUMBER,
@@ -46,6 +48,7 @@ typedef enum {
     STMT_FOR,
     STMT_WHILE,
     STMT_JUMP,
+    STMT_UNPACK, /* sets those `assigned`, from the call of an extern */
 } StmtKind;
 
 /* Every function has a hidden variable for each of these, in its first slots. A jump sets its
@@ -68,6 +71,14 @@ struct Stmt {
 
 typedef enum { FUNCTION_PRIVATE, FUNCTION_PUBLIC, FUNCTION_DISTRIBUTION } FunctionKind;
 
+/* What an `extern` line declares. */
+typedef struct {
+    Extern callee;
+    uint32_t number; /* among the module's */
+    ShapeList arguments;
+    ShapeList results;
+} Signature;
+
 struct Function {
     FunctionKind kind;
     const char *name;
@@ -76,15 +87,17 @@ struct Function {
     GHashTable *slots;        /* from name to slot */
     ExprList defaults;        /* one for each parameter, NULL where it has none */
     Block body;
-    bool takes_vector;     /* a distribution whose parameter is written `name[]` */
-    bool by_name_only;     /* a rival that a call gets only by naming one of its parameters */
-    const Function *rival; /* another distribution of the same name */
+    bool takes_vector;          /* a distribution whose parameter is written `name[]` */
+    bool by_name_only;          /* a rival that a call gets only by naming one of its parameters */
+    const Function *rival;      /* another distribution of the same name */
+    const Signature *signature; /* of an extern, which has no body */
 };
 
 typedef struct {
     Function main; /* the statements outside any function */
     GHashTable *functions;
     GHashTable *distributions;
+    LIST(const Function *) externs;
 } Module;
 
 Module *module_new(Context *context);

@@ -218,6 +218,11 @@ Node *build_store(Builder *builder, Storage *local, Scalar index, Scalar value) 
     return place_in(builder, builder->current, new_node(builder, store)).node;
 }
 
+void build_extern(Builder *builder, uint32_t number, Storage *frame) {
+    Node call = {OP_EXTERN, .immediate = (uint64_t)number << EXTERN_NUMBER_SHIFT, .storage = frame};
+    place_in(builder, builder->current, new_node(builder, call));
+}
+
 void begin_if(Builder *builder, Scalar condition) {
     Node *node = new_node(builder, (Node){.op = OP_IF, .operands = {condition}});
     node->body = open_region(builder, node);

@@ -58,6 +58,8 @@ struct Region {
     LIST(Node *) nodes;
 };
 
+typedef LIST(Extern) ExternList;
+
 typedef struct {
     Context *context;
     Region *root;
@@ -65,6 +67,7 @@ typedef struct {
     GHashTable *shared;
     uint32_t node_count;
     uint64_t cost; /* of all nodes built, each counted once */
+    ExternList externs;
 
     /* The model form keeps a value that its range decides, such as `z < 5000`: it still depends on
        a draw, and its error bar must say so. In return it does not mind the sign of a zero. */
@@ -170,6 +173,9 @@ void carry_local(Storage *local);
 /* Indices are i32 and count from 0. */
 Scalar build_load(Builder *builder, Storage *storage, Scalar index);
 Node *build_store(Builder *builder, Storage *local, Scalar index, Scalar value);
+
+/* Calls the extern of that number, which reads the frame and writes to it. */
+void build_extern(Builder *builder, uint32_t number, Storage *frame);
 
 /* Whether the value may be used at this point. */
 bool is_in_scope(Scalar value);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
-#include "model/elaborator.h"
+#include "model/extern_call.h"
 #include "model/intrinsics.h"
 #include "model/maths.h"
 #include "model/prelude.h"
@@ -221,12 +221,7 @@ void reject_unknown_call(Elaborator *e, const char *name, bool is_drawn) {
     REJECT(e, "there is no function `%s`%s", name, did_you_mean(e, suggestion.nearest));
 }
 
-Value evaluate_call(Elaborator *e, const Expr *call) {
-    const Function *function = function_named(e, call->text);
-    if (!function) {
-        bool is_aside = e->frame->low_level && strcmp(call->text, "precomputed") == 0;
-        return is_aside ? evaluate_precomputed(e, call) : run_intrinsic(e, call);
-    }
+const Value *arguments_of_call(Elaborator *e, const Function *function, const Expr *call) {
     const char *why_not = NULL;
     Place where = call->place;
     const Expr **matched = match_arguments(e, function, call->operands, &why_not, &where);
@@ -236,6 +231,19 @@ Value evaluate_call(Elaborator *e, const Expr *call) {
     }
     const Value *arguments = evaluate_arguments(e, function, matched);
     note_place(e, call->place);
+    return arguments;
+}
+
+Value evaluate_call(Elaborator *e, const Expr *call) {
+    const Function *function = function_named(e, call->text);
+    if (!function) {
+        bool is_aside = e->frame->low_level && strcmp(call->text, "precomputed") == 0;
+        return is_aside ? evaluate_precomputed(e, call) : run_intrinsic(e, call);
+    }
+    const Value *arguments = arguments_of_call(e, function, call);
+    if (function->signature) {
+        return call_extern(e, function, arguments);
+    }
     int maths = function->kind == FUNCTION_PUBLIC ? maths_named(function->name) : -1;
     if (maths >= 0) {
         return map_elements(e, maths_mapping(maths), arguments);

@@ -119,3 +119,11 @@ void require_whole(Elaborator *e, Scalar value, const char *message) {
 void require_turns(Elaborator *e, Scalar condition, const char *message) {
     build_check(e, condition, (Site){e->place, message, .fatal = true});
 }
+
+void require_result(Elaborator *e, Scalar condition, const char *extern_name) {
+    const char *message = format_text(
+        e->context,
+        "the fault lies in or after this call, and `%s` is not at hand to tell; use `ulam replay`",
+        extern_name);
+    build_check(e, condition, (Site){e->place, message, .is_extern = true});
+}

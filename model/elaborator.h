@@ -109,6 +109,7 @@ void require(Elaborator *e, Scalar condition, const char *message);
 void require_not_nan(Elaborator *e, Scalar value, const char *message);
 void require_whole(Elaborator *e, Scalar value, const char *message);
 void require_turns(Elaborator *e, Scalar condition, const char *message);
+void require_result(Elaborator *e, Scalar condition, const char *extern_name);
 
 /* variable.c */
 
@@ -231,6 +232,9 @@ const Expr **match_arguments(Elaborator *e, const Function *function, ExprList a
                              const char **why_not, Place *where);
 Value *evaluate_arguments(Elaborator *e, const Function *function, const Expr **matched);
 Value run_function(Elaborator *e, const Function *function, const Value *arguments);
+
+/* Matches and evaluates them, or refuses the model. */
+const Value *arguments_of_call(Elaborator *e, const Function *function, const Expr *call);
 
 /* As in `normal(mean, sd)`, with `mark` after each parameter. */
 const char *signature_of(Elaborator *e, const Function *function, const char *mark);

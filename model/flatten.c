@@ -46,7 +46,7 @@ static void find_effects(Flattener *f, const Region *region) {
         Node *node = region->nodes.items[i];
         if (node->op == OP_TALLY || node->op == OP_FAIL) {
             keep(f, node);
-        } else if (node->op == OP_STORE) {
+        } else if (node->op == OP_STORE || node->op == OP_EXTERN) {
             Usage *usage = usage_of(f, node->storage);
             APPEND(f->context, usage->stores, node);
         }
@@ -128,7 +128,7 @@ static void emit_region(Flattener *f, const Region *region) {
             .a = position_of(f, &node->operands[0]),
             .b = position_of(f, &node->operands[1]),
             .c = position_of(f, &node->operands[2]),
-            .immediate = node->storage ? usage_of(f, node->storage)->number : node->immediate,
+            .immediate = node->immediate + (node->storage ? usage_of(f, node->storage)->number : 0),
         };
         f->positions[node->id] = f->code.count;
         APPEND(f->context, f->code, step);
@@ -183,6 +183,8 @@ Program *flatten(Builder *builder, uint32_t stream_length, const Bank *banks, ui
         .locals = arrays_for(f.locals.items, f.locals.count),
         .tables = arrays_for(f.tables.items, f.tables.count),
         .banks = g_memdup2(banks, bank_count * sizeof(Bank)),
+        .extern_count = builder->externs.count,
+        .externs = g_memdup2(builder->externs.items, builder->externs.count * sizeof(Extern)),
     };
     join_tables(&f, program);
     GError *error = NULL;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/analysis.h"
+#include "model/extern_call.h"
 #include "model/factors.h"
 #include "model/fixed.h"
 #include "model/inputs.h"
@@ -158,10 +159,14 @@ static void list_outputs(Form *form) {
     }
 }
 
-Form *form_of_model(Context *context, const ModelSpec *spec) {
+Module *module_of_model(Context *context, const ModelSpec *spec) {
     Module *module = module_new(context);
     parse(context, source_of(context, spec), module);
+    return module;
+}
 
+Form *form_of_model(Context *context, const ModelSpec *spec) {
+    Module *module = module_of_model(context, spec);
     Form *form = NEW(context, Form, 1);
     *form = (Form){
         .builder = builder_new(context),
@@ -182,6 +187,8 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     e->arithmetic = spec->arithmetic;
     if (spec->inputs_as_outputs) {
         start_noting_inputs(e);
+    } else {
+        declare_externs(e, module, spec->extern_seconds ?: DEFAULT_EXTERN_SECONDS);
     }
     run_model(e, module, spec);
     if (form->declared.count == 0) {

@@ -1,6 +1,7 @@
 /* The model form: what one sample computes, with its draws, maths calls and checks still nodes. */
 #pragma once
 
+#include "model/ast.h"
 #include "model/value.h"
 
 /* The `immediate` of an OP_DRAW. */
@@ -16,7 +17,8 @@ typedef enum {
 typedef struct {
     Place place;
     const char *message;
-    bool fatal; /* the loop budget, which fails the job even under `skip` */
+    bool fatal;     /* the loop budget, which fails the job even under `skip` */
+    bool is_extern; /* whoever made the call knows better than `message` why it failed */
 } Site;
 
 typedef struct {
@@ -63,6 +65,9 @@ static inline bool can_run_out_of_turns(const Form *form) {
 
 /* Parses, checks and analyses a model. */
 Form *form_of_model(Context *context, const ModelSpec *spec);
+
+/* Parses it, and no more. */
+Module *module_of_model(Context *context, const ModelSpec *spec);
 
 /* What a region holds, with all that is nested in it. */
 typedef struct {

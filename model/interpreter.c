@@ -40,6 +40,19 @@ static void tally(Interpreter *interpreter, uint32_t bank, uint64_t index, uint6
     interpreter->tally(interpreter->context, bank, cell, value);
 }
 
+#ifndef INTERPRET_PACKED
+static bool call_extern(const Interpreter *interpreter, uint64_t immediate, uint64_t *locals) {
+    const Program *program = interpreter->program;
+    ExternCall call = {
+        .callee = &program->externs[extern_number_in(immediate)],
+        .stride = 1,
+        .lanes = 1,
+    };
+    call.frames = locals + program->locals[extern_local_in(immediate)].offset;
+    return !interpreter->caller || interpreter->caller->call(interpreter->caller, call);
+}
+#endif
+
 /* A case of its own for each operation spares a second dispatch inside evaluate(). */
 #define PURE(op)                                                                                   \
     case op:                                                                                       \
@@ -109,6 +122,13 @@ StreamEnd interpret_stream(Interpreter *interpreter, uint64_t stream, uint32_t l
         case OP_TALLY:
             tally(interpreter, (uint32_t)step->immediate, a, b);
             break;
+#ifndef INTERPRET_PACKED
+        case OP_EXTERN:
+            if (!call_extern(interpreter, step->immediate, locals)) {
+                return STREAM_STOPPED;
+            }
+            break;
+#endif
         case OP_IF:
             at = a ? at : step->partner;
             break;

@@ -28,6 +28,7 @@ typedef struct {
     /* Asked after about every POLL_INTERVAL instructions. May be NULL. */
     bool (*should_stop)(void *context);
     void *context;
+    Caller *caller;         /* without one, every call of an extern fails */
     uint32_t since_poll;    /* start at 0 */
     uint32_t failed_sample; /* within the stream, after STREAM_FAILED */
 } Interpreter;

@@ -17,7 +17,7 @@ static const Storage *local_of(const Marker *m, const Node *node) {
 }
 
 static bool depends_on_sample(const Marker *m, const Node *node) {
-    if (node->op == OP_DRAW || node->op == OP_STREAM ||
+    if (node->op == OP_DRAW || node->op == OP_STREAM || node->op == OP_EXTERN ||
         g_hash_table_contains(m->changing, local_of(m, node))) {
         return true;
     }
@@ -42,7 +42,7 @@ static void note_locals(Marker *m, const Node *node, bool varies) {
     void *local = (void *)local_of(m, node);
     if (local && node->op == OP_LOAD && varies) {
         g_hash_table_add(m->consulted, local);
-    } else if (local && node->op == OP_STORE &&
+    } else if (local && (node->op == OP_STORE || node->op == OP_EXTERN) &&
                (varies || g_hash_table_contains(m->consulted, local))) {
         m->changed |= g_hash_table_add(m->changing, local);
     }

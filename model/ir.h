@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/cells.h"
+#include "model/extern.h"
 
 /* A value travels as 64 bits, zero-extended when its type is narrower. Integers are signed. */
 typedef enum { TYPE_NONE, TYPE_BOOL, TYPE_I32, TYPE_I64, TYPE_F32, TYPE_F64, TYPE_COUNT } Type;
@@ -61,6 +62,8 @@ typedef enum {
     OP_END,
     OP_FAIL, /* if a, the stream ends, and its sample number b (an i32) fails the job */
 
+    OP_EXTERN, /* a call, on a local that is its frame; see extern.h */
+
     OP_PROGRAM_COUNT,
 
     /* The model form has these too. Lowering removes them. */
@@ -102,4 +105,6 @@ typedef struct Program {
     Array *tables;
     uint64_t *table_data;
     Bank *banks;
+    uint32_t extern_count;
+    Extern *externs;
 } Program;

@@ -242,7 +242,7 @@ static void emit_body(Joiner *joiner, Copy *copy) {
                                ? g_array_index(copy->values, uint32_t, use++)
                                : copy->positions[*operands[i]];
         }
-        if (step.op == OP_LOAD || step.op == OP_STORE) {
+        if (step.op == OP_LOAD || step.op == OP_STORE || step.op == OP_EXTERN) {
             step.immediate += copy->first_local;
         }
         copy->positions[at] = emit(joiner, step);
@@ -290,6 +290,8 @@ GBytes *joiner_encode(Joiner *joiner, GError **error) {
         .tables = (Array *)joiner->tables->data,
         .table_data = (uint64_t *)joiner->table_data->data,
         .banks = (Bank *)joiner->banks->data,
+        .extern_count = any->first->extern_count,
+        .externs = any->first->externs,
     };
     if (!program_validate(&joined, error)) {
         g_prefix_error(error, "the sweep has too many points for this model: ");

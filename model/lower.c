@@ -55,6 +55,7 @@ static void lower_check(Lowering *l, const Node *check, Scalar holds) {
     }
     Scalar fails = build_not(builder, holds);
     if (l->first_fault) {
+        store_if(builder, fails, l->invalid, boolean(true));
         Storage *fault = fatal ? l->fatal_fault : l->first_fault;
         fails = build_binary(builder, OP_AND, fails, build_not(builder, has_fault(builder, fault)));
         store_if(builder, fails, fault, index_at((uint32_t)check->immediate + 1));
@@ -63,6 +64,15 @@ static void lower_check(Lowering *l, const Node *check, Scalar holds) {
     } else {
         store_if(builder, fails, l->invalid, boolean(true));
     }
+}
+
+/* The user's code is spared a sample that is already invalid. */
+static void lower_extern(Lowering *l, const Node *call) {
+    Builder *builder = l->builder;
+    carry_local(l->invalid);
+    begin_if(builder, build_not(builder, sample_is_invalid(l)));
+    build_extern(builder, extern_number_in(call->immediate), call->storage);
+    end_region(builder);
 }
 
 static void lower_if(Lowering *l, const Node *node, Scalar condition) {
@@ -154,6 +164,9 @@ static void lower_node(Lowering *l, const Node *node) {
     case OP_CHECK:
         lower_check(l, node, operands[0]);
         break;
+    case OP_EXTERN:
+        lower_extern(l, node);
+        break;
     case OP_IF:
         lower_if(l, node, operands[0]);
         break;
@@ -192,6 +205,7 @@ Lowering *lowering_new(Context *context, const Form *form, Arithmetic arithmetic
     Lowering *l = NEW(context, Lowering, 1);
     l->form = form;
     l->builder = builder_new(context);
+    l->builder->externs = form->builder->externs;
     l->e = elaborator_new(l->builder);
     l->arithmetic = arithmetic;
     l->values = NEW(context, Scalar, form->builder->node_count);

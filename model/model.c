@@ -22,6 +22,7 @@ struct Model {
     uint32_t stream_length;
     uint32_t pilot_samples;
     Program *tracing[2]; /* before LATE_SAMPLE and from there on; made when first needed */
+    Caller *caller;
 };
 
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
 
 /* The most samples, a power of two, that the budget pays for. */
 static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
+    if (model->form->builder->externs.count > 0) {
+        return fewest; /* for all that the model says, one call may take an hour */
+    }
     double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
     cost *=
         model->form->studies_sensitivity ? VARIANT_OF_FIRST_FACTOR + model->form->factors.count : 1;
@@ -65,6 +69,31 @@ Model *model_compile(const ModelSpec *spec, Diagnostic *diagnostic) {
     Compilation compilation = {model, spec};
     bool compiled = context_run(model->context, compile, &compilation, diagnostic);
     return compiled ? g_steal_pointer(&model) : NULL;
+}
+
+typedef struct {
+    Context *context;
+    const char *source;
+    const Module *module;
+} Parsing;
+
+static void parse_only(void *argument) {
+    Parsing *parsing = argument;
+    parsing->module = module_of_model(parsing->context, &(ModelSpec){.source = parsing->source});
+}
+
+char **model_extern_names(const char *source) {
+    g_autoptr(Context) context = context_new();
+    g_auto(Diagnostic) diagnostic = {0};
+    Parsing parsing = {.context = context, .source = source};
+    if (!context_run(context, parse_only, &parsing, &diagnostic)) {
+        return NULL;
+    }
+    char **names = g_new0(char *, parsing.module->externs.count + 1);
+    for (uint32_t i = 0; i < parsing.module->externs.count; i++) {
+        names[i] = g_strdup(parsing.module->externs.items[i]->name);
+    }
+    return names;
 }
 
 void model_free(Model *model) {
@@ -168,9 +197,13 @@ static const Program *tracing_at(Model *model, uint64_t sample, Diagnostic *diag
     return *tracing;
 }
 
+void model_set_caller(Model *model, Caller *caller) {
+    model->caller = caller;
+}
+
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {
     const Program *tracing = tracing_at(model, sample, diagnostic);
-    return tracing ? trace_sample(model->form, tracing, seed, sample) : NULL;
+    return tracing ? trace_sample(model->form, tracing, seed, sample, model->caller) : NULL;
 }
 
 bool model_replay_range(Model *model, uint64_t seed, uint64_t first, uint64_t end,

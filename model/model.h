@@ -50,6 +50,7 @@ typedef struct {
     bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
     bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
     uint32_t fraction_bits; /* of `fixed`; 0 for the default */
+    double extern_seconds;  /* 0 for the default */
     Sampler sampler;
     uint32_t replicates;  /* of `sobol` */
     const uint32_t *grid; /* how many points lie along each input, */
@@ -75,6 +76,10 @@ typedef struct Model Model;
 Model *model_compile(const ModelSpec *spec, Diagnostic *diagnostic);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+/* The names of the externs that a model declares, or NULL if it cannot be parsed. Far sooner done
+   than compiling it. */
+char **model_extern_names(const char *source);
 
 /* In the order written, with pivot and scale still zero. */
 const Output *model_outputs(const Model *model, size_t *count);
@@ -132,6 +137,9 @@ typedef struct {
     bool out_of_turns; /* a loop spent the budget, in this sample or earlier in its stream */
     Diagnostic cause;  /* the first fault, if either of the above */
 } Replay;
+
+/* Who calls the externs in replays from now on. Without one, a sample that calls any is invalid. */
+void model_set_caller(Model *model, Caller *caller);
 
 /* Computes one sample again, in the interpreter. Returns NULL as model_program does. */
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic);

@@ -44,6 +44,7 @@ const OpInfo op_info[OP_COUNT] = {
     [OP_LOOP] = {.has_immediate = true, .cost = 10},
     [OP_EXIT] = {.operands = 1, .cost = 1},
     [OP_FAIL] = {.operands = 2, .cost = 1},
+    [OP_EXTERN] = {.has_immediate = true, .cost = UINT8_MAX},
     [OP_DRAW] = {.has_immediate = true, .cost = 10},
     [OP_CALL] = {.operands = 2, .has_immediate = true},
     [OP_CHECK] = {.operands = 1, .has_immediate = true},

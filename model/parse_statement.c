@@ -221,7 +221,20 @@ static Stmt *parse_call(Parser *parser) {
     return stmt;
 }
 
+/* The word is no keyword, so a variable may have it as its name. */
+static bool at_extern(const Parser *parser) {
+    return at_word(parser, "extern") && parser->token[1].kind == TOKEN_NAME;
+}
+
 static Stmt *parse_statement(Parser *parser) {
+    if (at_extern(parser)) {
+        fault(parser->context, parser->token->place, "declare externs outside any braces");
+    }
+    if (at_unpacking(parser)) {
+        Stmt *stmt = new_stmt(parser, STMT_UNPACK, parser->token->place);
+        parse_unpacking(parser, stmt);
+        return stmt;
+    }
     switch (parser->token->kind) {
     case TOKEN_IF:
         return parse_if(parser);
@@ -276,7 +289,7 @@ static void parse_parameters(Parser *parser, Function *function) {
     }
 }
 
-static Function *parse_function(Parser *parser, FunctionKind kind) {
+static Function *name_function(Parser *parser, FunctionKind kind) {
     const Token *name = expect_token(parser, TOKEN_NAME, "the function's name");
     Function *function = NEW(parser->context, Function, 1);
     *function = (Function){.kind = kind, .name = name->text, .place = name->place};
@@ -289,7 +302,11 @@ static Function *parse_function(Parser *parser, FunctionKind kind) {
         fault(parser->context, name->place, "the function `%s` is already defined", name->text);
     }
     g_hash_table_insert(table, (void *)name->text, function);
+    return function;
+}
 
+static Function *parse_function(Parser *parser, FunctionKind kind) {
+    Function *function = name_function(parser, kind);
     parser->function = function;
     parse_parameters(parser, function);
     if (parser->token->kind == TOKEN_ASSIGN) {
@@ -297,13 +314,16 @@ static Function *parse_function(Parser *parser, FunctionKind kind) {
     } else {
         function->body = parse_block(parser);
     }
-    parser->function = &module->main;
+    parser->function = &parser->module->main;
     return function;
 }
 
 static void parse_top_level(Parser *parser, bool low_level) {
     if (accept_token(parser, TOKEN_FN)) {
         parse_function(parser, FUNCTION_PRIVATE);
+    } else if (at_extern(parser)) {
+        parser->token++;
+        parse_extern(parser, name_function(parser, FUNCTION_PRIVATE));
     } else if (low_level && at_word(parser, "public")) {
         parser->token++;
         expect_token(parser, TOKEN_FN, "`fn`");

@@ -26,3 +26,10 @@ Expr *parse_expression(Parser *parser);
 
 /* Adds the indices of any `[i]`, `[i, j]` or `[i][j]` that comes next. */
 void parse_indices(Parser *parser, ExprList *indices);
+
+/* What follows the name in an `extern` line. */
+void parse_extern(Parser *parser, Function *function);
+
+/* Whether a statement such as `x, y = solver(a)` starts here. */
+bool at_unpacking(const Parser *parser);
+void parse_unpacking(Parser *parser, Stmt *stmt);

@@ -28,6 +28,17 @@ static void put_instruction(GByteArray *out, const Instruction *step) {
     }
 }
 
+/* They come last, and a program without any has nothing there. */
+static void put_externs(GByteArray *out, const Program *program) {
+    for (uint32_t i = 0; i < program->extern_count; i++) {
+        const Extern *callee = &program->externs[i];
+        put_text(out, callee->name);
+        put_number(out, callee->argument_count);
+        put_number(out, callee->result_count);
+        put_double(out, callee->seconds);
+    }
+}
+
 GBytes *program_encode(const Program *program) {
     GByteArray *out = g_byte_array_new();
     put_number(out, FORMAT);
@@ -47,6 +58,7 @@ GBytes *program_encode(const Program *program) {
     for (uint32_t i = 0; i < program->code_length; i++) {
         put_instruction(out, &program->code[i]);
     }
+    put_externs(out, program);
     return g_byte_array_free_to_bytes(out);
 }
 
@@ -80,6 +92,19 @@ static Instruction get_instruction(Reader *in) {
     return step;
 }
 
+static void get_externs(Reader *in, Program *program) {
+    while (in->left > 0 && !in->failed && program->extern_count < MOST_EXTERNS) {
+        Extern callee = {0};
+        g_autofree char *name = get_text(in);
+        in->failed |= g_strlcpy(callee.name, name, sizeof callee.name) > LONGEST_EXTERN_NAME;
+        callee.argument_count = get_u32(in);
+        callee.result_count = get_u32(in);
+        callee.seconds = get_double(in);
+        program->externs = g_renew(Extern, program->externs, program->extern_count + 1);
+        program->externs[program->extern_count++] = callee;
+    }
+}
+
 static Program *get_program(Reader *in) {
     Program *program = g_new0(Program, 1);
     program->stream_length = get_u32(in);
@@ -101,6 +126,7 @@ static Program *get_program(Reader *in) {
     for (uint32_t i = 0; i < program->code_length; i++) {
         program->code[i] = get_instruction(in);
     }
+    get_externs(in, program);
     return program;
 }
 
@@ -129,5 +155,6 @@ void program_free(Program *program) {
     g_free(program->tables);
     g_free(program->table_data);
     g_free(program->banks);
+    g_free(program->externs);
     g_free(program);
 }

@@ -50,14 +50,15 @@ static void keep_cell(void *cells, uint32_t bank G_GNUC_UNUSED, uint32_t cell, u
     ((double *)cells)[cell] = double_of_bits(value);
 }
 
-static Replay *replay_of_cells(const Form *form, const double *cells) {
+static Replay *replay_of_cells(const Form *form, const double *cells, const Caller *caller) {
     Replay *replay = g_new0(Replay, 1);
     replay->invalid = cells[CELL_FIRST_FAULT] != 0;
     replay->out_of_turns = cells[CELL_FATAL_FAULT] != 0;
     uint32_t fault = (uint32_t)cells[replay->out_of_turns ? CELL_FATAL_FAULT : CELL_FIRST_FAULT];
     if (fault) {
         const Site *site = &form->sites.items[fault - 1];
-        replay->cause = diagnostic_at(site->place, site->message);
+        const char *known = site->is_extern && caller ? caller->fault : NULL;
+        replay->cause = diagnostic_at(site->place, known ?: site->message);
     }
     replay->value_count = shown_count(form);
     replay->values = g_new(ReplayValue, replay->value_count);
@@ -72,13 +73,15 @@ static Replay *replay_of_cells(const Form *form, const double *cells) {
     return replay;
 }
 
-Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample) {
+Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample,
+                     Caller *caller) {
     g_autofree double *cells = g_new0(double, tracing->banks[0].length);
     g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(tracing));
-    Interpreter interpreter = {tracing, memory, seed, keep_cell, .context = cells};
+    Interpreter interpreter = {tracing,   memory,           seed,
+                               keep_cell, .context = cells, .caller = caller};
     uint32_t length = tracing->stream_length;
     interpret_stream(&interpreter, sample / length, (uint32_t)(sample % length) + 1);
-    return replay_of_cells(form, cells);
+    return replay_of_cells(form, cells, caller);
 }
 
 typedef struct {
@@ -95,7 +98,7 @@ static void show_when_whole(void *data, uint32_t bank, uint32_t cell, uint64_t v
     if (cell == tracer->last_cell && tracer->to_skip > 0) {
         tracer->to_skip--;
     } else if (cell == tracer->last_cell) {
-        g_autoptr(Replay) replay = replay_of_cells(tracer->form, tracer->cells);
+        g_autoptr(Replay) replay = replay_of_cells(tracer->form, tracer->cells, NULL);
         tracer->onlooker->see(tracer->onlooker->data, replay);
     }
 }

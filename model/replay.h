@@ -5,7 +5,8 @@
 #include "model/lower.h"
 
 Program *tracing_program(Lowering *lowering, uint32_t stream_length);
-Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample);
+Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample,
+                     Caller *caller);
 
 /* The samples are all of one stream. */
 void trace_range(const Form *form, const Program *tracing, uint64_t seed, uint64_t first,

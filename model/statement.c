@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/elaborator.h"
+#include "model/extern_call.h"
 
 static void run_assignment(Elaborator *e, const Stmt *stmt) {
     const Value *indices = evaluate_all(e, stmt->indices.items, stmt->indices.count);
@@ -88,7 +88,7 @@ static void run_jump(Elaborator *e, const Stmt *stmt) {
 static void (*const runners[])(Elaborator *, const Stmt *) = {
     [STMT_ASSIGN] = run_assignment, [STMT_DRAW] = run_draw, [STMT_OUTPUT] = run_output,
     [STMT_CALL] = run_call,         [STMT_IF] = run_if,     [STMT_FOR] = run_loop,
-    [STMT_WHILE] = run_loop,        [STMT_JUMP] = run_jump,
+    [STMT_WHILE] = run_loop,        [STMT_JUMP] = run_jump, [STMT_UNPACK] = run_unpacking,
 };
 
 /* Returns whether the rest of the block is dealt with. */

@@ -66,6 +66,21 @@ static bool banks_are_sound(const Program *program) {
     return program->bank_count <= MOST_BANKS && cells <= MOST_CELLS;
 }
 
+static bool is_count_of_numbers(uint32_t count) {
+    return count >= 1 && count <= MOST_EXTERN_NUMBERS;
+}
+
+static bool externs_are_sound(const Program *program) {
+    for (uint32_t i = 0; i < program->extern_count; i++) {
+        const Extern *callee = &program->externs[i];
+        if (!is_extern_name(callee->name) || !is_count_of_numbers(callee->argument_count) ||
+            !is_count_of_numbers(callee->result_count) || !(callee->seconds > 0)) {
+            return false;
+        }
+    }
+    return program->extern_count <= MOST_EXTERNS;
+}
+
 static bool operands_are_in_scope(const Validator *v, const Instruction *step) {
     for (unsigned i = 0; i < 3; i++) {
         uint32_t operand = operand_of(step, i);
@@ -86,6 +101,14 @@ static Type cell_type(const Program *program, uint64_t bank) {
         return TYPE_COUNT;
     }
     return program->banks[bank].kind == CELL_COUNT ? TYPE_I64 : TYPE_F64;
+}
+
+static bool frame_fits_extern(const Program *program, uint64_t immediate) {
+    uint32_t number = extern_number_in(immediate);
+    uint32_t local = extern_local_in(immediate);
+    return number < program->extern_count &&
+           element_type(program->locals, program->local_count, local) == TYPE_F64 &&
+           program->locals[local].length == extern_frame_words(&program->externs[number]);
 }
 
 static bool arithmetic_is_well_typed(const Instruction *step, Type a, Type b, Type c) {
@@ -137,6 +160,8 @@ static bool is_well_typed(const Program *program, const Instruction *step) {
         return type == TYPE_I32 && step->immediate >= 1 && step->immediate <= INT32_MAX;
     case OP_FAIL:
         return type == TYPE_NONE && a == TYPE_BOOL && b == TYPE_I32;
+    case OP_EXTERN:
+        return type == TYPE_NONE && frame_fits_extern(program, which);
     default:
         return arithmetic_is_well_typed(step, a, b, program->code[step->c].type);
     }
@@ -255,6 +280,9 @@ bool program_validate(Program *program, GError **error) {
     }
     if (!banks_are_sound(program)) {
         return error_set(error, ERROR_BAD_INPUT, "the program's tally is too large or not valid");
+    }
+    if (!externs_are_sound(program)) {
+        return error_set(error, ERROR_BAD_INPUT, "the program's externs are not valid");
     }
     return check_code(program, error);
 }

@@ -181,6 +181,8 @@ static void replay_variants(Lowering *l, void (*lower_sample)(Lowering *)) {
                   lower_sample);
     note_fault(l, shown);
     end_region(builder);
+    build_store(builder, l->invalid, index_at(0),
+                boolean(false)); /* so that it calls its externs */
     Scalar faulty = build_load(builder, shown, index_at(0));
     lower_variant(l, build_binary(builder, OP_MAX, faulty, index_at(VARIANT_FIRST)), lower_sample);
 }

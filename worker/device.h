@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "model/extern_versions.h"
 #include "model/program.h"
 #include "tally/tally.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t sample_count;
     uint64_t budget;   /* of the whole job, which says what compiling is worth; 0 if not known */
     bool tests_device; /* however small, it must not be left to the interpreter */
+    Caller *caller;    /* of the program's externs; only the host's devices take one */
 } Work;
 
 typedef struct {
@@ -55,8 +57,10 @@ typedef struct {
 struct Device {
     const DeviceType *type;
     char *description;
-    uint32_t granule;     /* how many streams it takes to keep the whole device busy */
-    double slice_seconds; /* how long a run should last; 0 for the usual */
+    uint32_t granule;              /* how many streams it takes to keep the whole device busy */
+    double slice_seconds;          /* how long a run should last; 0 for the usual */
+    uint32_t slots;                /* how many threads may each have a run at once; 0 means 1 */
+    const ExternVersions *externs; /* those that it can call; NULL if it cannot call any */
 
     /* Its owner may set these. A run calls it if only a new process could use the device again. */
     void (*when_lost)(void *owner);

@@ -27,6 +27,7 @@ static bool compute(Shift *shift) {
         .tally = add_to_tally,
         .should_stop = should_stop,
         .context = shift,
+        .caller = task->work.caller,
     };
     StreamEnd end = STREAM_DONE;
     for (Batch batch; end == STREAM_DONE && shift_next(shift, &batch);) {

@@ -89,6 +89,10 @@ static bool load(Device *device, Cached *cached, GError **error) {
         cached->program = program_decode(g_bytes_get_data(cached->encoded, NULL),
                                          g_bytes_get_size(cached->encoded), error);
     }
+    if (cached->program && cached->program->extern_count > 0 && !device->externs) {
+        return error_set(error, ERROR_FAILED, "the device `%s` cannot call externs",
+                         device->type->kind);
+    }
     if (cached->program && !cached->kernel) {
         cached->kernel = device->type->load(device, cached->program, error);
     }

@@ -34,6 +34,28 @@ static void check_refusals(const Case *cases, size_t count) {
     }
 }
 
+TEST(externs_are_used_as_declared) {
+    const Case cases[] = {
+        {"extern f(a)@", "`->` and the results"},
+        {"extern f(@) -> y", "a name, as in"},
+        {"extern f(a, @a) -> y", "already a parameter"},
+        {"extern f(a[@n]) -> y", "a size, written as a number"},
+        {"extern f(a[@1.5]) -> y", "a whole number from 1 to 4096"},
+        {"extern f(a, @b[64, 64]) -> y", "at most 4096 numbers"},
+        {"extern @σ(a) -> y", "ASCII"},
+        {"fn f(a) = a; extern @f(a) -> y", "already defined"},
+        {"if z > 0 { @extern f(a) -> y }", "outside any braces"},
+        {"extern f(a) -> y; y = @f([z, z])", "declared as a single number, but this is a vector"},
+        {"extern f(a, b) -> y; y = @f(z)", "needs its argument `b`"},
+        {"extern f(a) -> (x[2], y); y = @f(z)", "gives 2 results; name each"},
+        {"extern f(a) -> y; @x, y = f(z)", "gives 1 result, but this line names 2"},
+        {"extern f(a) -> (x, y); x, @x = f(z)", "set twice"},
+        {"extern solver(a) -> (x, y); x, y = @solvr(z)", "did you mean `solver`"},
+        {"x, y = @[z, z]", "only a call of an extern"},
+    };
+    check_refusals(cases, G_N_ELEMENTS(cases));
+}
+
 TEST(slips_of_syntax_are_explained) {
     const Case cases[] = {
         {"y = 2@z", "put `*` between"},
@@ -183,6 +205,7 @@ TEST(damaged_text_is_refused_or_compiles) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slips_of_syntax_are_explained),
+        cmocka_unit_test(externs_are_used_as_declared),
         cmocka_unit_test(wrong_names_get_a_suggestion),
         cmocka_unit_test(what_cannot_work_is_refused),
         cmocka_unit_test(an_invalid_sample_names_its_first_fault),

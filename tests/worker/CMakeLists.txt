@@ -4,6 +4,7 @@ target_compile_definitions(device_testing PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_
 
 unit_test(dealer dealer)
 unit_test(device device_testing)
+unit_test(extern device_testing)
 if(ULAM_LLVM)
     unit_test(jit device_testing)
     unit_test(models device_testing)

@@ -27,6 +27,29 @@ static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
     tally_scatter(frame->tally, bank, frame->indices, frame->values, count);
 }
 
+/* The lanes beyond the batch's last stream repeat that one, so they are given its results. */
+static uint32_t call_extern(Frame *frame, uint32_t at, uint64_t lanes) {
+    const Compiled *compiled = frame->task->context;
+    uint64_t immediate = compiled->program->code[at].immediate;
+    const Home *home = &compiled->mapping->homes[extern_local_in(immediate)];
+    ExternCall call = {
+        .callee = &compiled->program->externs[extern_number_in(immediate)],
+        .frames = (uint64_t *)((char *)frame->scratch + home->start),
+        .stride = mapping_lanes(compiled->mapping),
+        .lanes = lanes,
+    };
+    Caller *caller = frame->task->work.caller;
+    if (caller && lanes && !caller->call(caller, call)) {
+        return false;
+    }
+    for (uint32_t lane = frame->batch.stream_count; lane < call.stride; lane++) {
+        for (size_t word = 0; word < extern_frame_words(call.callee); word++) {
+            call.frames[word * call.stride + lane] = call.frames[word * call.stride + lane - 1];
+        }
+    }
+    return true;
+}
+
 static void allocate_counts(Frame *frame, const Compiled *compiled) {
     for (uint32_t bank = 0; bank < compiled->program->bank_count; bank++) {
         if (compiled->mapping->counts_in_place[bank]) {
@@ -73,6 +96,8 @@ static bool compute(Shift *shift) {
         .tally_one_cell = tally_one_cell,
         .tally_each_cell = tally_each_cell,
         .tally = shift->tally,
+        .call_extern = call_extern,
+        .task = task,
     };
     allocate_counts(&frame, compiled);
     bool finished = true;

@@ -73,7 +73,8 @@ static Kernel *load(Device *device, const Program *program, GError **error G_GNU
         kernel->refilled.program = kernel->refilled_program;
         kernel->refilled.mapping = mapping_new(kernel->refilled_program, cpu->isa);
     }
-    if (!cpu->always_compiles) {
+    /* When the fuel runs out the work is done again, and an extern's is too dear for that. */
+    if (!cpu->always_compiles && program->extern_count == 0) {
         kernel->fuel = (int64_t)FUEL_AN_INSTRUCTION * program->code_length;
     }
     return (Kernel *)kernel;

@@ -136,13 +136,17 @@ static void emit_if(Emitter *e, uint32_t at) {
     fall_into(e, after);
 }
 
+static void stop_if(Emitter *e, LLVMValueRef condition) {
+    LLVMBasicBlockRef after = begin_when(e, condition, HARDLY_EVER);
+    end_batch(e, STREAM_STOPPED);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
 static void poll_for_cancel(Emitter *e) {
     LLVMValueRef address = FRAME_FIELD(e, pointer_type(e), cancel);
     LLVMValueRef flag = LLVMBuildLoad2(e->builder, LLVMInt8TypeInContext(e->context), address, "");
     LLVMSetOrdering(flag, LLVMAtomicOrderingMonotonic);
-    LLVMBasicBlockRef after = begin_when(e, LLVMBuildIsNotNull(e->builder, flag, ""), HARDLY_EVER);
-    end_batch(e, STREAM_STOPPED);
-    LLVMPositionBuilderAtEnd(e->builder, after);
+    stop_if(e, LLVMBuildIsNotNull(e->builder, flag, ""));
 }
 
 /* The first EXIT of the span's own loop, or its end. */
@@ -271,6 +275,9 @@ static void emit_span(Emitter *e, Span span) {
             break;
         case OP_TALLY:
             emit_tally(e, step);
+            break;
+        case OP_EXTERN:
+            stop_if(e, emit_extern_call(e, at));
             break;
         case OP_FAIL:
             emit_fail(e, step);

@@ -115,13 +115,19 @@ static void add_exactly(Emitter *e, uint32_t bank, Value cell, Value value, Valu
                      converted(e, OP_CONVERT, TYPE_I64, TYPE_BOOL, not_finite), lanes);
 }
 
-static void call_hook(Emitter *e, LLVMValueRef hook, uint32_t bank, Value lanes) {
-    LLVMValueRef arguments[] = {LLVMGetParam(e->function, 0), constant(e, TYPE_I32, bank),
+static LLVMValueRef call_hook(Emitter *e, LLVMTypeRef result, LLVMValueRef hook, uint32_t number,
+                              Value lanes) {
+    LLVMValueRef arguments[] = {LLVMGetParam(e->function, 0), constant(e, TYPE_I32, number),
                                 lane_bits(e, lanes)};
     LLVMTypeRef types[] = {pointer_type(e), scalar_type(e, TYPE_I32), scalar_type(e, TYPE_I64)};
-    LLVMTypeRef type =
-        LLVMFunctionType(LLVMVoidTypeInContext(e->context), types, G_N_ELEMENTS(types), false);
-    LLVMBuildCall2(e->builder, type, hook, arguments, G_N_ELEMENTS(arguments), "");
+    LLVMTypeRef type = LLVMFunctionType(result, types, G_N_ELEMENTS(types), false);
+    return LLVMBuildCall2(e->builder, type, hook, arguments, G_N_ELEMENTS(arguments), "");
+}
+
+LLVMValueRef emit_extern_call(Emitter *e, uint32_t at) {
+    LLVMValueRef hook = FRAME_FIELD(e, pointer_type(e), call_extern);
+    LLVMValueRef goes_on = call_hook(e, scalar_type(e, TYPE_I32), hook, at, tallying_lanes(e));
+    return LLVMBuildIsNull(e->builder, goes_on, "");
 }
 
 void emit_tally(Emitter *e, const Instruction *step) {
@@ -132,6 +138,7 @@ void emit_tally(Emitter *e, const Instruction *step) {
     Value lanes = tallying_lanes(e);
     CellKind kind = e->program->banks[bank].kind;
     bool in_place = e->isa->is_wasm || (cell.varies && e->mapping->counts_in_place[bank]);
+    LLVMTypeRef nothing = LLVMVoidTypeInContext(e->context);
     if (in_place && kind == CELL_COUNT) {
         combine_in_place(e, OP_ADD, bank, cell, value, lanes);
     } else if (in_place) {
@@ -139,10 +146,10 @@ void emit_tally(Emitter *e, const Instruction *step) {
     } else if (cell.varies) {
         store_lanes(e, FRAME_ADDRESS(e, indices), cell);
         store_lanes(e, FRAME_ADDRESS(e, values), value);
-        call_hook(e, FRAME_FIELD(e, pointer_type(e), tally_each_cell), bank, lanes);
+        call_hook(e, nothing, FRAME_FIELD(e, pointer_type(e), tally_each_cell), bank, lanes);
     } else {
         LLVMBuildStore(e->builder, cell.parts[0], FRAME_ADDRESS(e, indices));
         store_lanes(e, FRAME_ADDRESS(e, values), value);
-        call_hook(e, FRAME_FIELD(e, pointer_type(e), tally_one_cell), bank, lanes);
+        call_hook(e, nothing, FRAME_FIELD(e, pointer_type(e), tally_one_cell), bank, lanes);
     }
 }

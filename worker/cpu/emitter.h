@@ -117,6 +117,9 @@ void store_lanes(Emitter *e, LLVMValueRef address, Value value);
 
 void emit_tally(Emitter *e, const Instruction *step);
 
+/* Gives an i1 that says whether the batch is to stop. */
+LLVMValueRef emit_extern_call(Emitter *e, uint32_t at);
+
 /* emit_fma.c */
 
 /* A fused multiply-add of floats or vectors of them, for WebAssembly, which has none. */

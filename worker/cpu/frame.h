@@ -12,6 +12,9 @@ typedef struct Frame Frame;
 /* `lanes` has a bit for each lane that takes part. */
 typedef void TallyHook(Frame *frame, uint32_t bank, uint64_t lanes);
 
+/* Makes the calls of the OP_EXTERN at that position. Returns 0 if the batch is to stop. */
+typedef uint32_t ExternHook(Frame *frame, uint32_t at, uint64_t lanes);
+
 struct Frame {
     /* The operands of a tally or a failure, by lane. */
     _Alignas(VECTOR_ALIGNMENT) uint64_t values[MOST_LANES];
@@ -28,6 +31,9 @@ struct Frame {
     Tally *tally;
 
     uint64_t failed_lanes; /* after STREAM_FAILED; `indices` has their samples */
+
+    ExternHook *call_extern;
+    const Task *task;
 };
 
 /* The first failure in any lane ends the whole batch. */

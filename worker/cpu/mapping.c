@@ -38,6 +38,8 @@ static bool sweep(Mapping *mapping, const Program *program) {
         } else if (step->op == OP_STORE) {
             Home *home = &mapping->homes[step->immediate];
             again |= raise_flag(&home->varies, varies || at < masked_until);
+        } else if (step->op == OP_EXTERN) {
+            again |= raise_flag(&mapping->homes[extern_local_in(step->immediate)].varies, true);
         } else if (step->op == OP_EXIT) {
             again |= raise_flag(&mapping->varies[step->partner], varies);
         } else if (step->op == OP_LOOP && mapping->varies[step->partner]) {
@@ -67,6 +69,8 @@ static void assign_slots(Mapping *mapping, const Program *program) {
         const Instruction *step = &program->code[at];
         if (step->op == OP_LOAD || step->op == OP_STORE) {
             indexed[step->immediate] |= program->code[step->a].op != OP_CONSTANT;
+        } else if (step->op == OP_EXTERN) {
+            indexed[extern_local_in(step->immediate)] = true;
         }
     }
     for (uint32_t i = 0; i < program->local_count; i++) {

@@ -209,6 +209,7 @@ static Program *rewrite(const Program *old, uint32_t outer, uint32_t inner) {
     program->tables = g_memdup2(old->tables, old->table_count * sizeof(Array));
     program->table_data = g_memdup2(old->table_data, old->table_words * sizeof(uint64_t));
     program->banks = g_memdup2(old->banks, old->bank_count * sizeof(Bank));
+    program->externs = g_memdup2(old->externs, old->extern_count * sizeof(Extern));
     /* It may have grown past a limit. */
     return program_validate(program, NULL) ? g_steal_pointer(&program) : NULL;
 }
