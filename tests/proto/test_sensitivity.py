@@ -41,14 +41,16 @@ def test_a_grid_has_indices_and_no_intervals(ulam):
 
 
 def test_an_interaction_counts_only_in_the_totals(ulam):
-    output = study(ulam, "a ~ normal(0, 1); b ~ normal(0, 1); c ~ normal(0, 1); output y = a * b + c")["outputs"]["y"]
+    model = "a ~ normal(0, 1); b ~ normal(0, 1); c ~ normal(0, 1); output y = a * b + c"
+    output = study(ulam, model)["outputs"]["y"]
     assert_indices(output, {"a": 0, "b": 0, "c": 0.5}, {"a": 0.5, "b": 0.5, "c": 0.5})
 
 
 @pytest.mark.parametrize("size", [3, 40])
 def test_each_element_of_a_short_array_is_an_input(ulam, size):
     weights = list(range(1, size + 1))
-    output = study(ulam, f"u[{size}] ~ normal(0, 1); output y = dot(u, w)", params={"w": weights})["outputs"]["y"]
+    model = f"u[{size}] ~ normal(0, 1); output y = dot(u, w)"
+    output = study(ulam, model, params={"w": weights})["outputs"]["y"]
     assert_indices(output, shares(**{f"u[{weight}]": weight**2 for weight in weights}))
 
 
@@ -76,7 +78,8 @@ def test_correlated_inputs_are_a_group(ulam):
     model = ["a ~ normal(0, 1); b ~ normal(0, 1); c ~ normal(0, 1); d ~ normal(0, 1); u[3] ~ normal(0, 1)",
              "correlate(a, b, 0.5); correlate(c, d, -0.5); correlate(u[1], u[3], 0.25)",
              "output y = a + b + c + d + sum(u)"]
-    assert_indices(study(ulam, model)["outputs"]["y"], shares(**{"a+b": 3, "c+d": 1, "u[1]+u[3]": 2.5, "u[2]": 1}))
+    variances = {"a+b": 3, "c+d": 1, "u[1]+u[3]": 2.5, "u[2]": 1}
+    assert_indices(study(ulam, model)["outputs"]["y"], shares(**variances))
 
 
 def test_every_output_and_point_has_its_own(ulam):
@@ -118,7 +121,8 @@ def test_one_digest_any_way_and_after_an_extension(ulam, every_way):
 
 
 def test_an_invalid_variant_is_shown_with_its_own_inputs(ulam):
-    job = {"model": "a ~ uniform(0, 1); b ~ uniform(0, 1); output y = sqrt(1.9 - a - b)", "sensitivity": True}
+    job = {"model": "a ~ uniform(0, 1); b ~ uniform(0, 1); output y = sqrt(1.9 - a - b)",
+           "sensitivity": True}
     for seed in range(1, 7):
         error = ulam.result(job, "--seed", seed, status=1)["error"]
         inputs = [float(error.split(f"{name} = ")[1].split()[0].rstrip(",")) for name in "ab"]
@@ -126,7 +130,8 @@ def test_an_invalid_variant_is_shown_with_its_own_inputs(ulam):
 
 
 def test_the_budget_is_ranked_in_the_table_and_the_report(ulam):
-    job = {"model": "small ~ normal(0, 1); large ~ normal(0, 3); output y = small + large", "sensitivity": True}
+    job = {"model": "small ~ normal(0, 1); large ~ normal(0, 3); output y = small + large",
+           "sensitivity": True}
     printed = ulam("run", "-", "--report", "report.html", job=job).stdout
     for text in printed, (ulam.folder / "report.html").read_text():
         budget = text[text.index("first order"):]
