@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(ulam VERSION 0.1.0 LANGUAGES C CXX) # C++ only to link LLVM
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+    message(FATAL_ERROR "Ulam needs GCC 16 or later, and ${CMAKE_C_COMPILER} is "
+        "${CMAKE_C_COMPILER_VERSION}. Set CC and CXX, and remove ${PROJECT_BINARY_DIR}.")
+endif()
 
 option(ULAM_LLVM "Build the JIT; without it the CPU runs the interpreter" ON)
 option(ULAM_MPI "Build ulam-mpi" ON)
@@ -11,7 +15,8 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${ULAM_WERROR})
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -21,6 +26,8 @@ add_compile_definitions(_GNU_SOURCE ULAM_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2)
 # A contracted multiply and add would round differently from one host to the next.
 add_compile_options(-ffp-contract=off -fno-math-errno)
+# Structures are hashed, compared and sent as they lie in memory.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>)
 if(ULAM_SANITIZE)
     add_compile_options(-fsanitize=${ULAM_SANITIZE} -fno-sanitize-recover=all -O1 -g)
     add_link_options(-fsanitize=${ULAM_SANITIZE})
@@ -46,14 +53,6 @@ endif()
 if(NOT ULAM_MPI)
     message(NOTICE "Building without MPI: there will be no ulam-mpi")
 endif()
-
-# Writes NAME.c in the calling folder's build, which defines the file's text as `const char NAME[]`.
-function(embed_text file name)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-    file(READ ${file} hex HEX)
-    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-    file(CONFIGURE OUTPUT ${name}.c CONTENT "const char ${name}[] = {${bytes} 0};\n")
-endfunction()
 
 add_subdirectory(base)
 add_subdirectory(model)

@@ -43,9 +43,7 @@ test-long:
 	@scripts/install-packages long
 	ULAM_LONG_TESTS=1 $(MAKE) test
 
-# Node.js from elsewhere brings its own npm, which Debian's would displace.
 dashboard/node_modules: dashboard/package-lock.json
-	@command -v npm >/dev/null || scripts/install-packages npm
 	npm --prefix dashboard ci --no-audit --no-fund --ignore-scripts
 
 lint: test-build dashboard/node_modules

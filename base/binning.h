@@ -6,7 +6,6 @@
    bins take all that lies further out. Atoms are counted apart, in the first cells. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { MOST_ZONES = 6, MOST_ATOMS = 8, MOST_PRECISION = 8 };

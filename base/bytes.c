@@ -38,7 +38,7 @@ bool reader_finished(const Reader *in) {
 static const uint8_t *take(Reader *in, size_t size) {
     if (in->failed || size > in->left) {
         in->failed = true;
-        return NULL;
+        return nullptr;
     }
     const uint8_t *start = in->next;
     in->next += size;
@@ -100,7 +100,7 @@ const uint8_t *get_blob(Reader *in, size_t *size) {
 char *get_text(Reader *in) {
     size_t size = 0;
     const char *text = (const char *)get_blob(in, &size);
-    if (!g_utf8_validate_len(text, size, NULL)) {
+    if (!g_utf8_validate_len(text, size, nullptr)) {
         in->failed = true;
         size = 0;
     }

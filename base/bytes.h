@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { LONGEST_NUMBER = 10, NUMBER_DIGIT_BITS = 7, MORE_DIGITS = 1 << NUMBER_DIGIT_BITS };

@@ -2,7 +2,6 @@
    agree on. Stored with each job. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/binning.h"

@@ -1,7 +1,6 @@
 #include "base/suggest.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 48 };

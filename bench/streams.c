@@ -10,7 +10,7 @@ enum { STREAMS = 64, WORDS = MOST_STREAM_LENGTH };
 
 static uint64_t block[WORDS][STREAMS];
 
-static void keep_word(void *column, uint32_t bank G_GNUC_UNUSED, uint32_t cell, uint64_t word) {
+static void keep_word(void *column, uint32_t bank [[maybe_unused]], uint32_t cell, uint64_t word) {
     block[cell][*(uint64_t *)column % STREAMS] = word;
 }
 

@@ -32,7 +32,7 @@ static GHashTable *programs; /* Known, by hash */
 
 static void tell(const Drone *drone, Message message) {
     g_autoptr(GBytes) bytes = message_encode(&message);
-    zmq_send(drone->socket, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0);
+    zmq_send(drone->socket, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), 0);
 }
 
 static GBytes *tally_of(Known *known, const Terms *terms) {
@@ -43,7 +43,7 @@ static GBytes *tally_of(Known *known, const Terms *terms) {
                      .first_sample = terms->first_sample,
                      .sample_count = terms->sample_count};
         atomic_bool cancel = false;
-        device->type->run(device, known->kernel, work, tally, &cancel, NULL);
+        device->type->run(device, known->kernel, work, tally, &cancel, nullptr);
         encoded = tally_encode(tally);
         g_hash_table_insert(known->tallies, GSIZE_TO_POINTER(terms->sample_count), encoded);
     }
@@ -72,9 +72,10 @@ static void take_program(Drone *drone, GBytes *code) {
     g_autoptr(GBytes) key = g_bytes_new(&hash, sizeof hash);
     if (!g_hash_table_contains(programs, key)) {
         Known *known = g_new(Known, 1);
-        known->program = program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), NULL);
-        known->kernel = device->type->load(device, known->program, NULL);
-        known->tallies = g_hash_table_new(NULL, NULL);
+        known->program =
+            program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+        known->kernel = device->type->load(device, known->program, nullptr);
+        known->tallies = g_hash_table_new(nullptr, nullptr);
         g_hash_table_insert(programs, g_bytes_ref(key), known);
     }
     g_autoptr(GArray) waiting = drone->waiting;
@@ -88,7 +89,7 @@ static void take_mail(Drone *drone) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     while (zmq_msg_recv(&frame, drone->socket, ZMQ_DONTWAIT) >= 0) {
-        g_auto(Message) message = {0};
+        g_auto(Message) message = {};
         message_decode(zmq_msg_data(&frame), zmq_msg_size(&frame), &message);
         if (message.type == MESSAGE_LEASE) {
             take_lease(drone, &message);
@@ -127,14 +128,14 @@ static void send_heartbeats(Drone *drones, int count) {
 }
 
 int main(int argc, char **argv) {
-    Invitation invitation = {0};
-    int count = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
+    Invitation invitation = {};
+    int count = argc == 2 ? (int)strtol(argv[1], nullptr, 10) : 0;
     if (count < 1 || sodium_init() < 0 ||
-        !invitation_parse(g_getenv("ULAM_JOIN") ?: "", &invitation, NULL)) {
+        !invitation_parse(g_getenv("ULAM_JOIN") ?: "", &invitation, nullptr)) {
         fputs("usage: ULAM_JOIN=INVITATION swarm COUNT\n", stderr);
         return 2;
     }
-    device = device_open("interpreter", 1, NULL);
+    device = device_open("interpreter", 1, nullptr);
     programs = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     void *context = zmq_ctx_new();
     zmq_ctx_set(context, ZMQ_MAX_SOCKETS, count + 1);

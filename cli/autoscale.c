@@ -23,7 +23,7 @@ typedef struct {
 
 static volatile sig_atomic_t told_to_stop;
 
-static void take_signal(int number G_GNUC_UNUSED) {
+static void take_signal(int number [[maybe_unused]]) {
     told_to_stop = true;
 }
 
@@ -35,10 +35,10 @@ static json_t *fetch(Scaler *scaler, const char *path) {
         g_info("%s; trying again", answer_error(&answer));
     }
     if (lost) {
-        client_locate(scaler->spec->client, NULL);
+        client_locate(scaler->spec->client, nullptr);
     }
     scaler->out_of_touch = lost;
-    return lost ? NULL : json_incref(answer.body);
+    return lost ? nullptr : json_incref(answer.body);
 }
 
 static bool jobs_wait(Scaler *scaler) {
@@ -61,7 +61,7 @@ static void notice_arrivals(Scaler *scaler) {
 }
 
 static void notice_departures(Scaler *scaler) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_auto(GStrv) alive = slurm_list(&error);
     if (!alive) {
         g_info("%s", error->message);
@@ -69,7 +69,7 @@ static void notice_departures(Scaler *scaler) {
     }
     GHashTableIter allocations;
     g_hash_table_iter_init(&allocations, scaler->allocations);
-    for (void *id = NULL; g_hash_table_iter_next(&allocations, &id, NULL);) {
+    for (void *id = nullptr; g_hash_table_iter_next(&allocations, &id, nullptr);) {
         if (g_strv_contains((const char *const *)alive, id)) {
             continue;
         }
@@ -83,7 +83,7 @@ static void notice_departures(Scaler *scaler) {
 
 /* A refusal may be only a limit on the user's jobs, so it counts just when none of ours is left. */
 static void ask_for_one(Scaler *scaler) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     char *id = slurm_submit(scaler->spec->opening, scaler->spec->sbatch_options, &error);
     if (id) {
         g_info("jobs wait; asked for allocation %s", id);
@@ -97,8 +97,8 @@ static void ask_for_one(Scaler *scaler) {
 }
 
 static void withdraw(Scaler *scaler) {
-    g_autofree char **ids = (char **)g_hash_table_get_keys_as_array(scaler->unproven, NULL);
-    g_autoptr(GError) error = NULL;
+    g_autofree char **ids = (char **)g_hash_table_get_keys_as_array(scaler->unproven, nullptr);
+    g_autoptr(GError) error = nullptr;
     if (!slurm_withdraw(ids, &error)) {
         g_info("%s", error->message);
     } else if (*ids) {
@@ -130,7 +130,7 @@ static void step(Scaler *scaler) {
 
 bool autoscale(const AutoscaleSpec *spec, GError **error) {
     g_autoptr(GHashTable) allocations =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GHashTable) unproven = g_hash_table_new(g_str_hash, g_str_equal);
     Scaler scaler = {.spec = spec, .allocations = allocations, .unproven = unproven};
     signal(SIGINT, take_signal);

@@ -27,9 +27,9 @@ static ExitStatus download(Client *client, FILE *file, const char *path) {
 
 /* An older copy gives way only to a whole new one. */
 static ExitStatus copy_to(Client *client, const char *path) {
-    g_autofree char *partial = g_strconcat(path, ".XXXXXX", NULL);
+    g_autofree char *partial = g_strconcat(path, ".XXXXXX", nullptr);
     int descriptor = g_mkstemp_full(partial, O_WRONLY, 0600);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    FILE *file = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
     if (!file) {
         return cannot_write(path);
     }
@@ -43,7 +43,7 @@ static ExitStatus copy_to(Client *client, const char *path) {
 }
 
 static bool check_target(const char *path, GError **error) {
-    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    g_autofree char *log = g_strconcat(path, "-wal", nullptr);
     if (g_file_test(log, G_FILE_TEST_EXISTS)) {
         return error_set(error, ERROR_BAD_INPUT, "%s is a database in use; name another file",
                          path);
@@ -53,8 +53,8 @@ static bool check_target(const char *path, GError **error) {
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     if (!client_open(&client, line, &error) || !check_target(command_line_operand(line), &error)) {
         return command_fail(error);
     }

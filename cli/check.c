@@ -23,13 +23,13 @@ static json_t *rounded_json(const json_t *fields, const char *key) {
         return json_null();
     }
     g_autofree char *text = text_rounded(value, 30 * number_at(fields, "stderr"));
-    return json_real(g_ascii_strtod(text, NULL));
+    return json_real(g_ascii_strtod(text, nullptr));
 }
 
 static json_t *rows_of(json_t *inputs, const Layout *layout) {
     json_t *rows = json_array();
-    const char *name = NULL;
-    json_t *fields = NULL;
+    const char *name = nullptr;
+    json_t *fields = nullptr;
     json_object_foreach(inputs, name, fields) {
         json_array_append_new(rows, json_pack("{ss ss so so}", "name", name, "kind", "input",
                                               "mean", rounded_json(fields, "mean"), "sd",
@@ -57,7 +57,7 @@ static void print_headline(const Job *job, const Plan *plan) {
 }
 
 static ExitStatus print_plan(const Job *job, const Plan *plan, Format format) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(json_t) inputs = trial_inputs(job, &error);
     if (!inputs) {
         return command_fail(error);
@@ -66,7 +66,7 @@ static ExitStatus print_plan(const Job *job, const Plan *plan, Format format) {
         print_headline(job, plan);
     }
     g_autoptr(json_t) rows = rows_of(inputs, plan_layout(plan, 0));
-    print_rows(rows, (const char *const[]){"name", "kind", "mean", "sd", NULL}, format);
+    print_rows(rows, (const char *const[]){"name", "kind", "mean", "sd", nullptr}, format);
     fflush(stdout);
     for (const char *const *warning = plan_warnings(plan); *warning; warning++) {
         print_notice("warning: %s", *warning);
@@ -75,12 +75,12 @@ static ExitStatus print_plan(const Job *job, const Plan *plan, Format format) {
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(JobOptions) job_options = {0};
-    FormatOptions format_options = {0};
+    g_auto(JobOptions) job_options = {};
+    FormatOptions format_options = {};
     job_options_add(&job_options, line);
     format_options_add(&format_options, line);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
     if (!command_line_parse(line, &error) ||
         !format_options_read(&format_options, &format, &error)) {
@@ -91,7 +91,7 @@ static ExitStatus run(CommandLine *line) {
     if (!job) {
         return command_fail(error);
     }
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     g_autoptr(Plan) plan = plan_compile_unpiloted(job, &fault);
     if (!plan) {
         return job_file_fail(path, &fault);

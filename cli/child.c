@@ -29,12 +29,12 @@ Child *child_start(char **words, const char *input, GError **error) {
     for (size_t i = 0; i < STREAMS; i++) {
         files[i] = memfd_create("child", MFD_CLOEXEC);
     }
-    g_autoptr(GError) fault = NULL;
+    g_autoptr(GError) fault = nullptr;
     if (files[STDERR_FILENO] < 0 || pwrite(files[STDIN_FILENO], input, strlen(input), 0) < 0) {
         error_set(error, ERROR_FAILED, "cannot run %s: %s", words[0], g_strerror(errno));
-    } else if (g_spawn_async_with_fds(NULL, words, NULL,
-                                      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                      &child->pid, files[0], files[1], files[2], &fault)) {
+    } else if (g_spawn_async_with_fds(nullptr, words, nullptr,
+                                      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, nullptr,
+                                      nullptr, &child->pid, files[0], files[1], files[2], &fault)) {
         return child;
     } else {
         bool absent = fault->code == G_SPAWN_ERROR_NOENT;
@@ -42,13 +42,13 @@ Child *child_start(char **words, const char *input, GError **error) {
                   absent ? "it is not on PATH" : fault->message);
     }
     child_free(child);
-    return NULL;
+    return nullptr;
 }
 
 static char *text_in(int file) {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
+    char *text = nullptr;
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? g_strstrip(text) : g_strdup("");
 }
 
 char *child_finish(Child *child, GError **error) {
@@ -66,5 +66,5 @@ char *child_finish(Child *child, GError **error) {
 
 char *child_run(char **words, const char *input, GError **error) {
     Child *child = child_start(words, input, error);
-    return child ? child_finish(child, error) : NULL;
+    return child ? child_finish(child, error) : nullptr;
 }

@@ -23,9 +23,9 @@ static void replace(char **field, char *text) {
 
 /* The token must never cross a network in the clear. */
 static bool check_url(const char *url, GError **error) {
-    g_autofree char *scheme = NULL;
-    g_autofree char *host = NULL;
-    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, &scheme, &host, NULL, NULL)) {
+    g_autofree char *scheme = nullptr;
+    g_autofree char *host = nullptr;
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, &scheme, &host, nullptr, nullptr)) {
         return error_set(error, ERROR_BAD_INPUT, "ULAM_URL must look like https://HOST:PORT");
     }
     bool local = strcmp(host, "localhost") == 0 || address_is_loopback(host);
@@ -52,7 +52,7 @@ bool client_locate(Client *client, GError **error) {
         return locate_by_environment(client, url, error);
     }
     g_autofree char *directory = state_directory(client->state);
-    g_autoptr(GError) fault = NULL;
+    g_autoptr(GError) fault = nullptr;
     char *found = state_read(directory, STATE_URL, &fault);
     if (g_error_matches(fault, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
         return error_set(error, ERROR_FAILED,
@@ -64,9 +64,9 @@ bool client_locate(Client *client, GError **error) {
         return error_set(error, ERROR_FAILED, "%s", fault->message);
     }
     replace(&client->url, found);
-    replace(&client->certificate, g_build_filename(directory, STATE_CERTIFICATE, NULL));
+    replace(&client->certificate, g_build_filename(directory, STATE_CERTIFICATE, nullptr));
     replace(&client->token, state_read(directory, STATE_TOKEN, error));
-    return client->token != NULL;
+    return client->token != nullptr;
 }
 
 bool client_open(Client *client, CommandLine *line, GError **error) {
@@ -95,7 +95,7 @@ static AnswerStatus status_of(const Transfer *transfer) {
     return (AnswerStatus)status;
 }
 
-static size_t take_bytes(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
+static size_t take_bytes(char *bytes, size_t one [[maybe_unused]], size_t size, void *data) {
     Transfer *transfer = data;
     const ClientRequest *request = transfer->request;
     if (request->sink && status_of(transfer) == ANSWER_OK) {
@@ -107,17 +107,17 @@ static size_t take_bytes(char *bytes, size_t one G_GNUC_UNUSED, size_t size, voi
 }
 
 static struct curl_slist *headers_of(const Client *client, const ClientRequest *request) {
-    g_autofree char *authorization = g_strconcat("Authorization: Bearer ", client->token, NULL);
-    struct curl_slist *headers = curl.slist_append(NULL, authorization);
+    g_autofree char *authorization = g_strconcat("Authorization: Bearer ", client->token, nullptr);
+    struct curl_slist *headers = curl.slist_append(nullptr, authorization);
     if (request->idempotency_key) {
-        g_autofree char *key = g_strconcat("Idempotency-Key: ", request->idempotency_key, NULL);
+        g_autofree char *key = g_strconcat("Idempotency-Key: ", request->idempotency_key, nullptr);
         headers = curl.slist_append(headers, key);
     }
     return curl.slist_append(headers, "Content-Type: application/json");
 }
 
 static void aim(CURL *handle, const Client *client, const ClientRequest *request) {
-    g_autofree char *url = g_strconcat(client->url, request->path, NULL);
+    g_autofree char *url = g_strconcat(client->url, request->path, nullptr);
     curl.easy_setopt(handle, CURLOPT_URL, url);
     curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
@@ -145,7 +145,7 @@ static Answer answer_of(const Client *client, const Transfer *transfer, CURLcode
     if (transfer->request->sink && status == ANSWER_OK) {
         return (Answer){status, json_null()};
     }
-    json_t *body = json_loadb(transfer->body->str, transfer->body->len, 0, NULL);
+    json_t *body = json_loadb(transfer->body->str, transfer->body->len, 0, nullptr);
     return body ? (Answer){status, body}
                 : answer_refusal(ANSWER_UNREACHABLE,
                                  "%s is no coordinator: it answered %d, and not in JSON",
@@ -153,10 +153,10 @@ static Answer answer_of(const Client *client, const Transfer *transfer, CURLcode
 }
 
 Answer client_ask(Client *client, const ClientRequest *request) {
-    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(nullptr);
     Transfer transfer = {.request = request, .handle = curl.easy_init(), .body = body};
     struct curl_slist *headers = headers_of(client, request);
-    g_autofree char *upload = request->body ? json_dumps(request->body, JSON_COMPACT) : NULL;
+    g_autofree char *upload = request->body ? json_dumps(request->body, JSON_COMPACT) : nullptr;
     aim(transfer.handle, client, request);
     if (upload) {
         curl.easy_setopt(transfer.handle, CURLOPT_POSTFIELDS, upload);
@@ -166,7 +166,7 @@ Answer client_ask(Client *client, const ClientRequest *request) {
     curl.easy_setopt(transfer.handle, CURLOPT_WRITEDATA, &transfer);
     curl.easy_setopt(transfer.handle, CURLOPT_ERRORBUFFER, transfer.fault);
     Answer answer = answer_of(client, &transfer, curl.easy_perform(transfer.handle));
-    client->reached |= !answer_is_refusal(&(Answer){status_of(&transfer), NULL});
+    client->reached |= !answer_is_refusal(&(Answer){status_of(&transfer), nullptr});
     curl.easy_cleanup(transfer.handle);
     curl.slist_free_all(headers);
     return answer;

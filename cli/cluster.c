@@ -29,7 +29,7 @@ bool cluster_open(Cluster *cluster, CommandLine *line, GError **error) {
         return false;
     }
     cluster->program = cluster->program ?: g_file_read_link("/proc/self/exe", error);
-    return cluster->program != NULL;
+    return cluster->program != nullptr;
 }
 
 char *cluster_invite(Cluster *cluster, GError **error) {
@@ -39,12 +39,12 @@ char *cluster_invite(Cluster *cluster, GError **error) {
     if (answer_is_refusal(&answer)) {
         error_set(error, answer.status == ANSWER_BAD_INPUT ? ERROR_BAD_INPUT : ERROR_FAILED, "%s",
                   answer_error(&answer));
-        return NULL;
+        return nullptr;
     }
     const char *text = json_string_value(json_object_get(answer.body, "invitation")) ?: "";
-    g_auto(Invitation) invitation = {0};
+    g_auto(Invitation) invitation = {};
     if (!invitation_parse(text, &invitation, error)) {
-        return NULL;
+        return nullptr;
     }
     if (address_is_loopback(invitation.host)) {
         print_notice("warning: no other machine can reach the coordinator at %s; start it with "

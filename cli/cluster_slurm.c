@@ -25,14 +25,14 @@ static bool submit_all(const AutoscaleSpec *spec, GError **error) {
         json_array_append_new(rows, json_pack("{so}", "allocation", value_of_text(id)));
     }
     if (json_array_size(rows) > 0) {
-        print_rows(rows, (const char *const[]){"allocation", NULL}, spec->client->format);
+        print_rows(rows, (const char *const[]){"allocation", nullptr}, spec->client->format);
     }
     return json_array_size(rows) == spec->most;
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_autofree char *workers = NULL;
-    g_autofree char *most = NULL;
+    g_autofree char *workers = nullptr;
+    g_autofree char *most = nullptr;
     const GOptionEntry entries[] = {
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &workers, "Ask for this many allocations", "N"},
         {"auto", 0, 0, G_OPTION_ARG_FILENAME, &most,
@@ -40,9 +40,9 @@ static ExitStatus run(CommandLine *line) {
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
-    g_auto(Cluster) cluster = {0};
-    g_autoptr(GError) error = NULL;
-    g_autofree char *opening = NULL;
+    g_auto(Cluster) cluster = {};
+    g_autoptr(GError) error = nullptr;
+    g_autofree char *opening = nullptr;
     uint64_t count = 0;
     if (!cluster_open(&cluster, line, &error) || !read_count(workers, most, &count, &error) ||
         !(opening = cluster_invite(&cluster, &error))) {

@@ -27,14 +27,14 @@ static Child *call(const char *host, char **options, const char *script, GError 
     g_strv_builder_add(builder, "ssh");
     g_strv_builder_addv(builder, (const char **)options);
     g_strv_builder_add_many(builder, "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=15", "--",
-                            host, "sh", NULL);
+                            host, "sh", nullptr);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     return child_start(words, script, error);
 }
 
 /* Adds a row if the host's worker joined. A login may have printed lines of its own first. */
 static void hear(Child *child, const char *host, json_t *rows) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autofree char *printed = child_finish(child, &error);
     if (!printed) {
         print_notice("%s: %s", host, error->message);
@@ -56,7 +56,7 @@ static bool call_all(const CommandLine *line, const char *script, json_t *rows, 
             continue;
         }
         Child *child = call(*to_call++, command_line_passed_on(line), script, error);
-        can_call = child != NULL;
+        can_call = child != nullptr;
         if (child) {
             g_queue_push_tail(&calls, child);
         }
@@ -65,18 +65,18 @@ static bool call_all(const CommandLine *line, const char *script, json_t *rows, 
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(Cluster) cluster = {0};
-    g_autoptr(GError) error = NULL;
-    g_autofree char *opening = NULL;
+    g_auto(Cluster) cluster = {};
+    g_autoptr(GError) error = nullptr;
+    g_autofree char *opening = nullptr;
     if (!cluster_open(&cluster, line, &error) || !(opening = cluster_invite(&cluster, &error))) {
         return command_fail(error);
     }
-    g_autofree char *script = g_strconcat(opening, start_and_wait, NULL);
+    g_autofree char *script = g_strconcat(opening, start_and_wait, nullptr);
     g_autoptr(json_t) rows = json_array();
     if (!call_all(line, script, rows, &error)) {
         return command_fail(error);
     }
-    print_rows(rows, (const char *const[]){"host", "log", NULL}, cluster.client.format);
+    print_rows(rows, (const char *const[]){"host", "log", nullptr}, cluster.client.format);
     bool all_joined = json_array_size(rows) == g_strv_length(command_line_operands(line));
     return all_joined ? STATUS_DONE : STATUS_FAILED;
 }

@@ -26,12 +26,12 @@ static char **end_of_own_words(const Command *command, char **words) {
 }
 
 ExitStatus command_run(const char *program, const Command *command, char **words) {
-    g_autofree char *name = g_strjoin(" ", program, command->name, NULL);
+    g_autofree char *name = g_strjoin(" ", program, command->name, nullptr);
     g_set_prgname(name);
     char **end = end_of_own_words(command, words);
     char **passed_on = *end ? end + 1 : end;
-    *end = NULL;
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    *end = nullptr;
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, command->details);
     /* GLib's own --help would exit without checking that it was written. */
@@ -51,9 +51,9 @@ ExitStatus command_run(const char *program, const Command *command, char **words
 }
 
 void command_line_add(CommandLine *line, const GOptionEntry *entries) {
-    g_option_context_add_main_entries(line->context, entries, NULL);
+    g_option_context_add_main_entries(line->context, entries, nullptr);
     for (; entries->long_name; entries++) {
-        g_ptr_array_add(line->option_names, g_strconcat("--", entries->long_name, NULL));
+        g_ptr_array_add(line->option_names, g_strconcat("--", entries->long_name, nullptr));
     }
 }
 
@@ -67,7 +67,7 @@ static bool refuse(const char *fault, const char *nearest, GError **error) {
 static const char *nearest_option(const CommandLine *line, const GError *fault) {
     const char *word = strstr(fault->message, " -");
     if (fault->code != G_OPTION_ERROR_UNKNOWN_OPTION || !word) {
-        return NULL;
+        return nullptr;
     }
     g_autofree char *typed = g_strndup(word + 1, strcspn(word + 1, "="));
     Suggestion suggestion = {.typed = typed};
@@ -78,19 +78,19 @@ static const char *nearest_option(const CommandLine *line, const GError *fault) 
 }
 
 static bool check_operands(const CommandLine *line, GError **error) {
-    guint wanted = line->command->operand != NULL;
+    guint wanted = line->command->operand != nullptr;
     guint given = line->operands ? g_strv_length(line->operands) : 0;
     if (given == wanted || (given > 0 && wanted && strstr(line->command->operand, "..."))) {
         return true;
     }
-    g_autofree char *extra = given > wanted ? value_quote(line->operands[wanted]) : NULL;
-    g_autofree char *fault = extra ? g_strconcat("unexpected argument ", extra, NULL)
-                                   : g_strconcat("missing ", line->command->operand, NULL);
-    return refuse(fault, NULL, error);
+    g_autofree char *extra = given > wanted ? value_quote(line->operands[wanted]) : nullptr;
+    g_autofree char *fault = extra ? g_strconcat("unexpected argument ", extra, nullptr)
+                                   : g_strconcat("missing ", line->command->operand, nullptr);
+    return refuse(fault, nullptr, error);
 }
 
 static void answer_help(const CommandLine *line) {
-    char *help = g_option_context_get_help(line->context, TRUE, NULL);
+    char *help = g_option_context_get_help(line->context, TRUE, nullptr);
     puts(g_strchomp(help));
     g_free(help);
     exit((int)command_finish(STATUS_DONE));
@@ -107,13 +107,13 @@ static char *operands_usage(const Command *command) {
 bool command_line_parse(CommandLine *line, GError **error) {
     g_autofree char *usage = operands_usage(line->command);
     const GOptionEntry entries[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &line->help, "Show this help", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &line->operands, NULL, usage},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &line->help, "Show this help", nullptr},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &line->operands, nullptr, usage},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
     g_auto(GStrv) words = g_strdupv(line->words);
-    g_autoptr(GError) fault = NULL;
+    g_autoptr(GError) fault = nullptr;
     if (!g_option_context_parse_strv(line->context, &words, &fault)) {
         fault->message[0] = g_ascii_tolower(fault->message[0]);
         return refuse(fault->message, nearest_option(line, fault), error);

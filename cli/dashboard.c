@@ -8,14 +8,15 @@ static ExitStatus run(CommandLine *line) {
     gboolean read_only = false;
     gboolean compute = false;
     const GOptionEntry entries[] = {
-        {"read-only", 0, 0, G_OPTION_ARG_NONE, &read_only, "One that lets people only look", NULL},
+        {"read-only", 0, 0, G_OPTION_ARG_NONE, &read_only, "One that lets people only look",
+         nullptr},
         {"compute", 0, 0, G_OPTION_ARG_NONE, &compute,
-         "One that lets their browsers only compute, by a new invitation", NULL},
+         "One that lets their browsers only compute, by a new invitation", nullptr},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     if (!client_open(&client, line, &error)) {
         return command_fail(error);
     }
@@ -23,7 +24,7 @@ static ExitStatus run(CommandLine *line) {
     g_auto(Answer) access = client_ask(&client, &(ClientRequest){.path = "/v1/access"});
     g_auto(Answer) issued =
         compute ? client_ask(&client, &(ClientRequest){.path = "/v1/invitations", .body = nothing})
-                : (Answer){ANSWER_OK, NULL};
+                : (Answer){ANSWER_OK, nullptr};
     if (answer_is_refusal(&access) || answer_is_refusal(&issued)) {
         return client_fail(answer_is_refusal(&access) ? &access : &issued);
     }
@@ -32,7 +33,7 @@ static ExitStatus run(CommandLine *line) {
     if (read_only || !compute) {
         g_autofree char *read_token = text_of_json(json_object_get(access.body, "read_token"), "");
         g_string_append(link, "token=");
-        g_string_append_uri_escaped(link, read_only ? read_token : client.token, NULL, false);
+        g_string_append_uri_escaped(link, read_only ? read_token : client.token, nullptr, false);
     }
     if (compute) {
         g_autofree char *invitation = text_of_json(json_object_get(issued.body, "invitation"), "");

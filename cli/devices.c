@@ -24,7 +24,7 @@ static char *digest_on(Device *device, const SelfTest *test, GError **error) {
     Work work = {
         .seed = 1, .sample_count = test->streams * length + length / 2, .tests_device = true};
     g_autoptr(Tally) tally = trial_run(device, test->plan, STAGE_MAIN, work, error);
-    return tally ? tally_digest(tally) : NULL;
+    return tally ? tally_digest(tally) : nullptr;
 }
 
 static bool self_test_prepare(SelfTest *test, bool small, GError **error) {
@@ -35,8 +35,8 @@ static bool self_test_prepare(SelfTest *test, bool small, GError **error) {
         return false;
     }
     g_autoptr(Device) interpreter = device_open("interpreter", 1, error);
-    test->expected = interpreter ? digest_on(interpreter, test, error) : NULL;
-    return test->expected != NULL;
+    test->expected = interpreter ? digest_on(interpreter, test, error) : nullptr;
+    return test->expected != nullptr;
 }
 
 static void add_row(json_t *rows, const char *name, const char *verdict, const char *description) {
@@ -45,7 +45,7 @@ static void add_row(json_t *rows, const char *name, const char *verdict, const c
 }
 
 static bool test_device(Device *device, const char *name, const SelfTest *test, json_t *rows) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autofree char *digest = digest_on(device, test, &error);
     if (device_is_board(device) && g_error_matches(error, ULAM_ERROR, ERROR_BAD_INPUT)) {
         add_row(rows, name, "untested", device->description);
@@ -63,7 +63,7 @@ static bool test_device(Device *device, const char *name, const SelfTest *test, 
 /* A device that is absent is listed with the reason, and is no failure. */
 static bool test_if_present(const char *name, unsigned threads, const SelfTest *test,
                             json_t *rows) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Device) device = device_open(name, threads, &error);
     if (!device) {
         add_row(rows, name, "absent", error->message);
@@ -73,7 +73,7 @@ static bool test_if_present(const char *name, unsigned threads, const SelfTest *
 
 static bool test_every_device(unsigned threads, const SelfTest *test, json_t *rows) {
     bool all_passed = true;
-    g_auto(GStrv) accelerators = device_discover(NULL);
+    g_auto(GStrv) accelerators = device_discover(nullptr);
     for (char **name = accelerators; *name; name++) {
         all_passed &= test_if_present(*name, threads, test, rows);
     }
@@ -87,26 +87,26 @@ static bool test_every_device(unsigned threads, const SelfTest *test, json_t *ro
 }
 
 static ExitStatus list_devices(const char *only, unsigned threads, Format format) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Device) device = only ? device_open(only, threads, &error) : NULL;
-    g_auto(SelfTest) test = {0};
+    g_autoptr(GError) error = nullptr;
+    g_autoptr(Device) device = only ? device_open(only, threads, &error) : nullptr;
+    g_auto(SelfTest) test = {};
     if (error || !self_test_prepare(&test, device && device_is_board(device), &error)) {
         return command_fail(error);
     }
     g_autoptr(json_t) rows = json_array();
     bool passed =
         device ? test_device(device, only, &test, rows) : test_every_device(threads, &test, rows);
-    print_rows(rows, (const char *const[]){"device", "self_test", "description", NULL}, format);
+    print_rows(rows, (const char *const[]){"device", "self_test", "description", nullptr}, format);
     return passed ? STATUS_DONE : STATUS_FAILED;
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(ComputeOptions) compute_options = {0};
-    FormatOptions format_options = {0};
+    g_auto(ComputeOptions) compute_options = {};
+    FormatOptions format_options = {};
     compute_options_add(&compute_options, line);
     format_options_add(&format_options, line);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
     unsigned threads = 0;
     if (!command_line_parse(line, &error) ||

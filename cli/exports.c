@@ -54,14 +54,15 @@ static bool write_file(const char *path, GBytes *taken, GError **error) {
         return false;
     }
     FILE *file = fopen(path, "wbe");
-    bool written = file && fwrite(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 1, file);
+    bool written =
+        file && fwrite(g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), 1, file);
     bool closed = file && fclose(file) == 0;
     return (written && closed) || refuse_path(path, ERROR_FAILED, errno, error);
 }
 
 static Run *load_run(Store *store, const json_t *result, GError **error) {
     JobRecord record = {.summary.id = (int64_t)count_at(result, "id")};
-    Run *run = store_load_job(store, &record, error) ? run_restore(&record, error) : NULL;
+    Run *run = store_load_job(store, &record, error) ? run_restore(&record, error) : nullptr;
     job_record_clear(&record);
     return run;
 }
@@ -75,7 +76,7 @@ bool exports_write(const Exports *exports, Store *store, const json_t *result, G
         return false;
     }
     if (exports->png) {
-        GBytes *png = image_png(run->plan, ledger_total(run->ledger), NULL, error);
+        GBytes *png = image_png(run->plan, ledger_total(run->ledger), nullptr, error);
         if (!write_file(exports->png, png, error)) {
             return false;
         }

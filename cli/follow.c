@@ -60,8 +60,9 @@ static void show(Follower *follower, json_t *result) {
 
 /* An event that is no result says that the job was deleted, which the next request finds too. */
 static void take_line(Follower *follower, const char *line) {
-    g_autoptr(json_t) result =
-        g_str_has_prefix(line, DATA_FIELD) ? json_loads(line + strlen(DATA_FIELD), 0, NULL) : NULL;
+    g_autoptr(json_t) result = g_str_has_prefix(line, DATA_FIELD)
+                                   ? json_loads(line + strlen(DATA_FIELD), 0, nullptr)
+                                   : nullptr;
     if (json_object_get(result, "state")) {
         follower->out_of_touch = false;
         show(follower, result);
@@ -73,7 +74,7 @@ static void take_line(Follower *follower, const char *line) {
 static bool take_bytes(void *data, const char *bytes, size_t size) {
     Follower *follower = data;
     const char *end = bytes + size;
-    for (const char *newline = NULL; (newline = memchr(bytes, '\n', (size_t)(end - bytes)));) {
+    for (const char *newline = nullptr; (newline = memchr(bytes, '\n', (size_t)(end - bytes)));) {
         take_line(follower, g_string_append_len(follower->partial, bytes, newline - bytes)->str);
         g_string_truncate(follower->partial, 0);
         bytes = newline + 1;
@@ -98,12 +99,12 @@ static Answer follow(Follower *follower, Client *client, const char *path) {
         }
         answer_clear(&answer);
         g_usleep(RETRY_MICROSECONDS);
-        client_locate(client, NULL);
+        client_locate(client, nullptr);
     }
 }
 
 ExitStatus follow_job(Client *client, uint64_t id, Showing showing) {
-    g_autoptr(GString) partial = g_string_new(NULL);
+    g_autoptr(GString) partial = g_string_new(nullptr);
     Follower follower = {
         .as_json_lines = showing == SHOW_UPDATES && client->format == FORMAT_JSON,
         .as_text_lines =

@@ -19,7 +19,7 @@ static void options_clear(Options *options) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 static bool read_options(const Options *options, uint64_t *id, GError **error) {
-    if ((options->host != NULL) + options->list + options->revoke > 1) {
+    if ((options->host != nullptr) + options->list + options->revoke > 1) {
         return error_set(error, ERROR_BAD_INPUT, "give only one of --host, --list and --revoke");
     }
     if (options->id && !options->revoke) {
@@ -32,16 +32,16 @@ static Answer ask(Client *client, const Options *options, uint64_t id) {
     g_autofree char *one = g_strdup_printf("/v1/invitations/%" PRIu64, id);
     g_autoptr(json_t) body = json_pack("{so}", "host", value_of_text(options->host));
     ClientRequest request = {
-        .method = options->revoke ? "DELETE" : NULL,
+        .method = options->revoke ? "DELETE" : nullptr,
         .path = id ? one : "/v1/invitations",
-        .body = options->revoke || options->list ? NULL : body,
+        .body = options->revoke || options->list ? nullptr : body,
     };
     return client_ask(client, &request);
 }
 
 static void print_answer(const json_t *body, const Options *options, Format format) {
     if (options->list) {
-        print_rows(body, (const char *const[]){"id", "created", NULL}, format);
+        print_rows(body, (const char *const[]){"id", "created", nullptr}, format);
     } else if (format == FORMAT_JSON) {
         print_json(body);
     } else if (options->revoke) {
@@ -54,19 +54,19 @@ static void print_answer(const json_t *body, const Options *options, Format form
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(Options) options = {0};
+    g_auto(Options) options = {};
     const GOptionEntry entries[] = {
         {"host", 0, 0, G_OPTION_ARG_FILENAME, &options.host,
          "The coordinator's name or address, as the worker sees it", "NAME"},
-        {"list", 0, 0, G_OPTION_ARG_NONE, &options.list, "List the invitations in force", NULL},
+        {"list", 0, 0, G_OPTION_ARG_NONE, &options.list, "List the invitations in force", nullptr},
         {"revoke", 0, 0, G_OPTION_ARG_NONE, &options.revoke,
-         "Revoke every invitation, and dismiss its workers", NULL},
+         "Revoke every invitation, and dismiss its workers", nullptr},
         {"id", 0, 0, G_OPTION_ARG_FILENAME, &options.id, "Revoke only this one", "N"},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     uint64_t id = 0;
     if (!client_open(&client, line, &error) || !read_options(&options, &id, &error)) {
         return command_fail(error);

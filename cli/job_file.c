@@ -57,23 +57,23 @@ static bool read_file(const char *path, GString *text, GError **error) {
 }
 
 static json_t *read_object(const char *path, GError **error) {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     if (!read_file(path, text, error)) {
-        return NULL;
+        return nullptr;
     }
     const char *suffix = strrchr(path, '.');
     if (!suffix || g_ascii_strcasecmp(suffix, ".ulam") != 0) {
         return job_json_parse(text->str, text->len, error);
     }
     g_autofree char *source = job_decode_text(text->str, text->len, error);
-    return source ? json_pack("{ss}", "model", source) : NULL;
+    return source ? json_pack("{ss}", "model", source) : nullptr;
 }
 
 /* Tries one key in a job of its own, so that a fault in it is not laid to the file. */
 static bool is_sound(const char *key, json_t *value, GError **error) {
     g_autoptr(json_t) trial = json_pack("{ss sO}", "model", "", key, value);
     g_autoptr(Job) job = job_from_json(trial, error);
-    return job != NULL;
+    return job != nullptr;
 }
 
 static bool override_key(json_t *object, const char *key, const char *text, GError **error) {
@@ -92,7 +92,7 @@ static bool override_key(json_t *object, const char *key, const char *text, GErr
 static json_t *parse_setting_value(const char *text, GError **error) {
     if (*text == '@') {
         error_set(error, ERROR_BAD_INPUT, "reading a table is not available in this version");
-        return NULL;
+        return nullptr;
     }
     if (*text != '[') {
         return json_string(text);
@@ -120,17 +120,17 @@ static json_t *parse_settings(char **texts, GError **error) {
     g_autoptr(json_t) settings = json_object();
     for (; texts && *texts; texts++) {
         if (!add_setting(settings, *texts, error)) {
-            return NULL;
+            return nullptr;
         }
     }
-    return is_sound("params", settings, error) ? g_steal_pointer(&settings) : NULL;
+    return is_sound("params", settings, error) ? g_steal_pointer(&settings) : nullptr;
 }
 
 /* A param that is set is no longer swept. A file that is no object, or whose params are none, is
  * left for job_from_json to refuse. */
 static void merge_settings(json_t *object, json_t *settings) {
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(settings, name, value) {
         json_object_del(json_object_get(object, "sweep"), name);
     }
@@ -150,8 +150,8 @@ static bool model_mentions(const Job *job, const char *name) {
 
 /* A mistyped name would otherwise run the job with the old value. */
 static bool check_settings_are_used(const Job *job, json_t *settings, GError **error) {
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(settings, name, value) {
         if (model_mentions(job, name)) {
             continue;
@@ -176,7 +176,7 @@ static bool check_settings_are_used(const Job *job, json_t *settings, GError **e
 static Job *read_job(const char *path, json_t *overrides, json_t *settings, GError **error) {
     g_autoptr(json_t) object = read_object(path, error);
     if (!object) {
-        return NULL;
+        return nullptr;
     }
     json_object_update(object, overrides);
     merge_settings(object, settings);
@@ -188,19 +188,19 @@ Job *job_file_load(const char *path, const JobOptions *options, GError **error) 
     if (!override_key(overrides, "samples", options->samples, error) ||
         !override_key(overrides, "seed", options->seed, error) ||
         !override_key(overrides, "sampler", options->sampler, error)) {
-        return NULL;
+        return nullptr;
     }
     g_autoptr(json_t) settings = parse_settings(options->settings, error);
     if (!settings) {
         g_prefix_error(error, "--set: ");
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Job) job = read_job(path, overrides, settings, error);
     if (!job) {
         g_prefix_error(error, "%s: ", shown_path(path));
-        return NULL;
+        return nullptr;
     }
-    return check_settings_are_used(job, settings, error) ? g_steal_pointer(&job) : NULL;
+    return check_settings_are_used(job, settings, error) ? g_steal_pointer(&job) : nullptr;
 }
 
 ExitStatus job_file_fail(const char *path, const Diagnostic *diagnostic) {
@@ -214,7 +214,7 @@ ExitStatus job_file_refused(const char *path, const Answer *answer) {
         print_notice("%s", answer_error(answer));
         return STATUS_FAILED;
     }
-    bool in_model = json_object_get(answer->body, "line") != NULL;
+    bool in_model = json_object_get(answer->body, "line") != nullptr;
     print_notice("%s: %s%s", shown_path(path), in_model ? "model " : "", answer_error(answer));
     return STATUS_BAD_INPUT;
 }

@@ -5,8 +5,8 @@
 #include "cli/print.h"
 #include "report/text.h"
 
-static void write_event(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *message,
-                        void *data G_GNUC_UNUSED) {
+static void write_event(const char *domain [[maybe_unused]], GLogLevelFlags level,
+                        const char *message, void *data [[maybe_unused]]) {
     if (!(level & G_LOG_LEVEL_DEBUG)) {
         g_autoptr(GDateTime) now = g_date_time_new_now_utc();
         g_autofree char *time = g_date_time_format(now, "%FT%TZ");
@@ -15,17 +15,17 @@ static void write_event(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, 
     }
 }
 
-static void write_trouble(const char *domain G_GNUC_UNUSED, GLogLevelFlags level,
-                          const char *message, void *data G_GNUC_UNUSED) {
+static void write_trouble(const char *domain [[maybe_unused]], GLogLevelFlags level,
+                          const char *message, void *data [[maybe_unused]]) {
     if (!(level & (G_LOG_LEVEL_DEBUG | G_LOG_LEVEL_INFO))) {
         print_notice("%s", message);
     }
 }
 
 void log_events(void) {
-    g_log_set_default_handler(write_event, NULL);
+    g_log_set_default_handler(write_event, nullptr);
 }
 
 void log_troubles(void) {
-    g_log_set_default_handler(write_trouble, NULL);
+    g_log_set_default_handler(write_trouble, nullptr);
 }

@@ -35,8 +35,8 @@ static void reword_workers(json_t *rows) {
 
 static ExitStatus list(CommandLine *line, const char *path, const char *const *columns,
                        void (*reword_for_people)(json_t *rows)) {
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     if (!client_open(&client, line, &error)) {
         return command_fail(error);
     }
@@ -53,20 +53,20 @@ static ExitStatus list(CommandLine *line, const char *path, const char *const *c
 
 static ExitStatus list_jobs(CommandLine *line) {
     static const char *const columns[] = {"id",     "name",    "state", "samples",
-                                          "budget", "seconds", NULL};
+                                          "budget", "seconds", nullptr};
     return list(line, "/v1/jobs", columns, reword_jobs);
 }
 
 static ExitStatus list_workers(CommandLine *line) {
     static const char *const columns[] = {
-        "name", "kind", "state", "rate", "samples", "audits", "invitation", "device", NULL,
+        "name", "kind", "state", "rate", "samples", "audits", "invitation", "device", nullptr,
     };
     return list(line, "/v1/workers", columns, reword_workers);
 }
 
 static ExitStatus watch(CommandLine *line) {
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     uint64_t id = 0;
     if (!client_open(&client, line, &error) || !client_job_id(line, &id, &error)) {
         return command_fail(error);
@@ -91,12 +91,12 @@ static ExitStatus print_result_so_far(Client *client, uint64_t id) {
 static ExitStatus show_result(CommandLine *line) {
     gboolean wait = false;
     const GOptionEntry entries[] = {
-        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Wait for the job to end", NULL},
+        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Wait for the job to end", nullptr},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     uint64_t id = 0;
     if (!client_open(&client, line, &error) || !client_job_id(line, &id, &error)) {
         return command_fail(error);

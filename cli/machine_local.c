@@ -6,10 +6,10 @@ Crew *machine_start(const CrewSpec *spec, const ComputeOptions *options, GError 
     unsigned threads = 0;
     return compute_options_threads(options, &threads, error)
                ? crew_start(spec, options->device, threads, error)
-               : NULL;
+               : nullptr;
 }
 
 /* It waits for no device: one may still be starting, or compiling. */
-void machine_exit(Crew *crew G_GNUC_UNUSED, int status) {
+void machine_exit(Crew *crew [[maybe_unused]], int status) {
     _exit(status);
 }

@@ -12,10 +12,10 @@ static const Command *const commands[] = {
     &result_command,        &cancel_command,
     &pause_command,         &resume_command,
     &extend_command,        &delete_command,
-    &backup_command,        NULL,
+    &backup_command,        nullptr,
 };
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int argc [[maybe_unused]], char **argv) {
     Menu menu = {
         .program = "ulam",
         .summary = "Ulam runs Monte Carlo jobs, to the same bits on any mix of machines.",

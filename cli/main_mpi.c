@@ -21,11 +21,11 @@ static void part(void) {
 Crew *machine_start(const CrewSpec *spec, const ComputeOptions *options, GError **error) {
     unsigned threads = 0;
     if (!compute_options_threads(options, &threads, error)) {
-        return NULL;
+        return nullptr;
     }
     station = station_new(options->device, threads);
     Device *device = mpi_device_open(station, error);
-    return device ? crew_start_with(spec, device) : NULL;
+    return device ? crew_start_with(spec, device) : nullptr;
 }
 
 void machine_exit(Crew *crew, int status) {
@@ -36,34 +36,34 @@ void machine_exit(Crew *crew, int status) {
 
 /* Each rank has its own --device and --threads. Rank 0 is left to name any mistake. */
 static void follow(char **words) {
-    g_auto(ComputeOptions) options = {0};
+    g_auto(ComputeOptions) options = {};
     compute_options_pick_out(&options, words);
     unsigned threads = 0;
-    compute_options_threads(&options, &threads, NULL);
+    compute_options_threads(&options, &threads, nullptr);
     log_troubles();
     station = station_new(options.device, threads);
     mpi_serve(station);
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(int argc [[maybe_unused]], char **argv) {
     /* A launcher signals every rank, and only rank 0 is to act on it. MPI's threads inherit this.
      */
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     world_join();
     atexit(part);
     if (world_rank() > 0) {
         follow(argv);
         return STATUS_DONE;
     }
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     Menu menu = {
         .program = "ulam-mpi",
         .summary = "Under mpirun or srun, Ulam computes on all the ranks as on one machine.",
-        .commands = (const Command *const[]){&run_command, &worker_command, NULL},
+        .commands = (const Command *const[]){&run_command, &worker_command, nullptr},
     };
     return (int)menu_run(&menu, argv + 1);
 }

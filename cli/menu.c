@@ -8,7 +8,7 @@
 #include "cli/print.h"
 
 static bool asks_for_help(const char *word) {
-    return g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, word);
+    return g_strv_contains((const char *const[]){"--help", "-h", "help", nullptr}, word);
 }
 
 /* Lists the commands whose names start with `prefix`. */
@@ -17,7 +17,7 @@ static void print_usage(const Menu *menu, const char *prefix, FILE *stream) {
             menu->program);
     for (const Command *const *command = menu->commands; *command; command++) {
         if (g_str_has_prefix((*command)->name, prefix)) {
-            g_autofree char *usage = g_strjoin(" ", (*command)->name, (*command)->operand, NULL);
+            g_autofree char *usage = g_strjoin(" ", (*command)->name, (*command)->operand, nullptr);
             fprintf(stream, "  %-19s  %s\n", usage, (*command)->summary);
         }
     }
@@ -31,7 +31,7 @@ static bool any_starts_with(const Menu *menu, const char *prefix) {
     while (*command && !g_str_has_prefix((*command)->name, prefix)) {
         command++;
     }
-    return *command != NULL;
+    return *command != nullptr;
 }
 
 /* `prefix` is the start of the name, if that has been read. */
@@ -40,7 +40,7 @@ static ExitStatus run_named(const Menu *menu, const char *prefix, char **words) 
         print_usage(menu, prefix, words[0] ? stdout : stderr);
         return words[0] ? STATUS_DONE : STATUS_BAD_INPUT;
     }
-    g_autofree char *name = g_strconcat(prefix, words[0], NULL);
+    g_autofree char *name = g_strconcat(prefix, words[0], nullptr);
     Suggestion suggestion = {.typed = name};
     for (const Command *const *command = menu->commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0) {
@@ -48,7 +48,7 @@ static ExitStatus run_named(const Menu *menu, const char *prefix, char **words) 
         }
         suggestion_offer(&suggestion, (*command)->name);
     }
-    g_autofree char *longer = g_strconcat(name, " ", NULL);
+    g_autofree char *longer = g_strconcat(name, " ", nullptr);
     if (any_starts_with(menu, longer)) {
         return run_named(menu, longer, words + 1);
     }
@@ -66,7 +66,7 @@ static ExitStatus run_words(const Menu *menu, char **words) {
         return STATUS_DONE;
     }
     if (words[0] && words[1] && asks_for_help(words[0])) {
-        return run_named(menu, "", (char *[]){words[1], words[2] ?: "--help", "--help", NULL});
+        return run_named(menu, "", (char *[]){words[1], words[2] ?: "--help", "--help", nullptr});
     }
     return run_named(menu, "", words);
 }

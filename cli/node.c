@@ -14,17 +14,17 @@ static bool start_crews(Node *node, const ComputeOptions *compute, GError **erro
     CrewSpec spec = {.link_new = link_as_referee, .context = coordinator_gate(node->coordinator)};
     node->referee = crew_start(&spec, "interpreter", 1, error);
     if (!node->referee || !compute) {
-        return node->referee != NULL;
+        return node->referee != nullptr;
     }
     spec.link_new = link_as_worker;
     node->crew = machine_start(&spec, compute, error);
-    return node->crew != NULL;
+    return node->crew != nullptr;
 }
 
 bool node_open(Node *node, const char *path, const ComputeOptions *compute, GError **error) {
     node->loop = uv_default_loop();
     node->store = store_open(path, error);
-    node->coordinator = node->store ? coordinator_new(node->loop, node->store, error) : NULL;
+    node->coordinator = node->store ? coordinator_new(node->loop, node->store, error) : nullptr;
     return node->coordinator && start_crews(node, compute, error);
 }
 

@@ -4,8 +4,8 @@ enum { MOST_THREADS = 4096 };
 
 void format_options_add(FormatOptions *options, CommandLine *line) {
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print JSON", NULL},
-        {"csv", 0, 0, G_OPTION_ARG_NONE, &options->csv, "Print CSV", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print JSON", nullptr},
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &options->csv, "Print CSV", nullptr},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
@@ -42,12 +42,12 @@ void compute_options_add(ComputeOptions *options, CommandLine *line) {
 
 void compute_options_pick_out(ComputeOptions *options, char **words) {
     g_autofree GOptionEntry *entries = compute_entries(options);
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+    g_option_context_add_main_entries(context, entries, nullptr);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_set_ignore_unknown_options(context, TRUE);
     g_auto(GStrv) copy = g_strdupv(words);
-    g_option_context_parse_strv(context, &copy, NULL);
+    g_option_context_parse_strv(context, &copy, nullptr);
 }
 
 bool compute_options_threads(const ComputeOptions *options, unsigned *threads, GError **error) {

@@ -30,7 +30,7 @@ Progress *progress_new(void) {
     progress->start = g_get_monotonic_time();
     progress->next_draw = progress->start + REDRAW_MICROSECONDS;
     progress->next_warning = progress->start + FIRST_WARNING_MICROSECONDS;
-    progress->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    progress->warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     return progress;
 }
 
@@ -95,7 +95,7 @@ static void append_time_left(GString *line, double share, double seconds) {
 
 /* A line that wrapped could not be drawn over. */
 static void fit_to_terminal(GString *line) {
-    struct winsize size = {0};
+    struct winsize size = {};
     bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     size_t columns = known ? size.ws_col : USUAL_COLUMNS;
     while (text_width(line->str) >= columns) {
@@ -106,7 +106,7 @@ static void fit_to_terminal(GString *line) {
 static void draw(Progress *progress, const json_t *result) {
     double share = json_number_value(json_object_get(result, "progress"));
     share = CLAMP(share, 0, 1);
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     append_bar(line, share);
     append_first_output(line, result);
     append_time_left(line, share, json_number_value(json_object_get(result, "seconds")));

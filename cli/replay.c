@@ -19,7 +19,7 @@ static const struct {
 
 /* Here a NaN or an infinity is what the reader is looking for, so it is spelled out. */
 static json_t *element_json(double element) {
-    g_autofree char *text = isfinite(element) ? NULL : number_text(element);
+    g_autofree char *text = isfinite(element) ? nullptr : number_text(element);
     return text ? json_string(text) : json_real(element);
 }
 
@@ -34,7 +34,7 @@ static void print_as_rows(const Replay *replay, Format format) {
                                                   element_json(value->values[j])));
         }
     }
-    print_rows(rows, (const char *const[]){"name", "role", "value", NULL}, format);
+    print_rows(rows, (const char *const[]){"name", "role", "value", nullptr}, format);
 }
 
 static void print_as_json(const Replay *replay, const Job *job, uint64_t sample,
@@ -83,7 +83,7 @@ static bool read_point(const char *text, const Job *job, uint64_t *point, GError
 static ExitStatus replay_job(const char *path, const JobOptions *options, uint64_t sample,
                              const char *point_text, Format format) {
     uint64_t point = 1;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Job) job = job_file_load(path, options, &error);
     if (!job || !read_point(point_text, job, &point, &error)) {
         return command_fail(error);
@@ -93,10 +93,10 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
             "the job's seed is \"random\"; give the one that its result names, with --seed");
         return STATUS_BAD_INPUT;
     }
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
-    Model *model = models ? models->pdata[point - 1] : NULL;
-    g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &fault) : NULL;
+    Model *model = models ? models->pdata[point - 1] : nullptr;
+    g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &fault) : nullptr;
     if (!replay) {
         return job_file_fail(path, &fault);
     }
@@ -105,10 +105,10 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_autofree char *sample_text = NULL;
-    g_autofree char *point_text = NULL;
-    g_auto(JobOptions) job_options = {0};
-    FormatOptions format_options = {0};
+    g_autofree char *sample_text = nullptr;
+    g_autofree char *point_text = nullptr;
+    g_auto(JobOptions) job_options = {};
+    FormatOptions format_options = {};
     const GOptionEntry entries[] = {
         {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_text, "The sample's number, from 0", "N"},
         {"point", 0, 0, G_OPTION_ARG_FILENAME, &point_text, "The point of the sweep, from 1", "N"},
@@ -118,7 +118,7 @@ static ExitStatus run(CommandLine *line) {
     job_options_add(&job_options, line);
     format_options_add(&format_options, line);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
     uint64_t sample = 0;
     if (!command_line_parse(line, &error) ||

@@ -9,7 +9,7 @@
 enum { MOST_RESTARTS = 3 };
 
 static unsigned restarts_so_far(void) {
-    return (unsigned)g_ascii_strtoull(g_getenv(COUNT_VARIABLE) ?: "0", NULL, 10);
+    return (unsigned)g_ascii_strtoull(g_getenv(COUNT_VARIABLE) ?: "0", nullptr, 10);
 }
 
 bool restarts_are_left(void) {
@@ -18,7 +18,7 @@ bool restarts_are_left(void) {
 
 bool restart_process(GError **error) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", error);
-    g_autofree char *line = NULL;
+    g_autofree char *line = nullptr;
     size_t size = 0;
     if (!program || !g_file_get_contents("/proc/self/cmdline", &line, &size, error)) {
         return false;
@@ -27,7 +27,7 @@ bool restart_process(GError **error) {
     for (char *word = line; word < line + size; word += strlen(word) + 1) {
         g_ptr_array_add(words, word);
     }
-    g_ptr_array_add(words, NULL);
+    g_ptr_array_add(words, nullptr);
     g_autofree char *count = g_strdup_printf("%u", restarts_so_far() + 1);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), COUNT_VARIABLE, count, true);
 

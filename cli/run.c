@@ -92,7 +92,7 @@ static bool hand_in(Session *session, Job *taken, GError **error) {
     } else {
         char *text = job_text(job);
         g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
-        coordinator_submit(coordinator, bytes, NULL, reply);
+        coordinator_submit(coordinator, bytes, nullptr, reply);
     }
     return true;
 }
@@ -154,14 +154,14 @@ static G_NORETURN void leave(Session *session) {
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(JobOptions) job_options = {0};
-    g_auto(ComputeOptions) compute_options = {0};
-    g_auto(Exports) exports = {0};
-    FormatOptions format_options = {0};
-    g_autofree char *database = NULL;
+    g_auto(JobOptions) job_options = {};
+    g_auto(ComputeOptions) compute_options = {};
+    g_auto(Exports) exports = {};
+    FormatOptions format_options = {};
+    g_autofree char *database = nullptr;
     gboolean watch = false;
     const GOptionEntry entries[] = {
-        {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show it in a browser, until Ctrl-C", NULL},
+        {"watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Show it in a browser, until Ctrl-C", nullptr},
         {"db", 0, 0, G_OPTION_ARG_FILENAME, &database,
          "Keep the job in this file, and go on from what it holds", "FILE"},
         G_OPTION_ENTRY_NULL,
@@ -172,7 +172,7 @@ static ExitStatus run(CommandLine *line) {
     exports_add(&exports, line);
     format_options_add(&format_options, line);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
     if (!command_line_parse(line, &error) ||
         !format_options_read(&format_options, &format, &error)) {
@@ -184,7 +184,7 @@ static ExitStatus run(CommandLine *line) {
     g_autoptr(Job) job = job_file_load(session.path, &job_options, &error);
     if (!job || !exports_check(&exports, job, &error) ||
         !node_open(&session.node, database, &compute_options, &error) ||
-        (watch && !(session.watch = watch_open(&session.node, database != NULL, &error))) ||
+        (watch && !(session.watch = watch_open(&session.node, database != nullptr, &error))) ||
         !hand_in(&session, g_steal_pointer(&job), &error)) {
         g_clear_pointer(&session.watch, watch_close);
         node_close(&session.node);

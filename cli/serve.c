@@ -46,7 +46,7 @@ static void options_add(Options *options, CommandLine *line) {
          "Serve TLS with this PEM certificate, not one made here", "FILE"},
         {"key", 0, 0, G_OPTION_ARG_FILENAME, &options->key, "The certificate's key", "FILE"},
         {"no-worker", 0, 0, G_OPTION_ARG_NONE, &options->no_worker,
-         "Do not compute on this machine", NULL},
+         "Do not compute on this machine", nullptr},
         G_OPTION_ENTRY_NULL,
     };
     state_option_add(&options->state, line);
@@ -90,14 +90,14 @@ static bool open_node(Node *node, const char *directory, const Options *options,
     if (g_mkdir_with_parents(directory, 0700) != 0) {
         return error_set(error, ERROR_FAILED, "cannot create %s: %s", directory, g_strerror(errno));
     }
-    g_autofree char *database = g_build_filename(directory, STATE_DATABASE, NULL);
-    return node_open(node, database, options->no_worker ? NULL : &options->compute, error);
+    g_autofree char *database = g_build_filename(directory, STATE_DATABASE, nullptr);
+    return node_open(node, database, options->no_worker ? nullptr : &options->compute, error);
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(Options) options = {0};
+    g_auto(Options) options = {};
     options_add(&options, line);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     ServiceSpec spec = {.port = USUAL_PORT, .worker_port = USUAL_WORKER_PORT};
     if (!command_line_parse(line, &error) || !check_options(&options, &error) ||
         !read_port("--port", options.port, &spec.port, &error) ||
@@ -105,7 +105,7 @@ static ExitStatus run(CommandLine *line) {
         return command_fail(error);
     }
     g_autofree char *directory = state_directory(options.state);
-    const char *const no_names[] = {NULL};
+    const char *const no_names[] = {nullptr};
     spec.directory = directory;
     spec.listen = options.listen ?: "127.0.0.1";
     spec.host_names = options.hosts ? (const char *const *)options.hosts : no_names;
@@ -114,9 +114,10 @@ static ExitStatus run(CommandLine *line) {
 
     log_events();
     allow_many_connections();
-    g_auto(Node) node = {0};
-    g_autoptr(Service) service =
-        open_node(&node, directory, &options, &error) ? service_open(&spec, &node, &error) : NULL;
+    g_auto(Node) node = {};
+    g_autoptr(Service) service = open_node(&node, directory, &options, &error)
+                                     ? service_open(&spec, &node, &error)
+                                     : nullptr;
     if (!service) {
         return command_fail(error);
     }

@@ -30,7 +30,7 @@ struct Service {
 
 static bool find_token(Service *service, GError **error) {
     const char *directory = service->spec->directory;
-    service->token = state_read(directory, STATE_TOKEN, NULL);
+    service->token = state_read(directory, STATE_TOKEN, nullptr);
     if (service->token) {
         return strlen(service->token) >= SHORTEST_TOKEN_CHARACTERS ||
                error_set(error, ERROR_BAD_INPUT,
@@ -55,19 +55,19 @@ static char **list_host_names(const Service *service) {
     if (invitation_host_is_valid(g_get_host_name())) {
         g_strv_builder_add(names, g_get_host_name());
     }
-    g_strv_builder_add_many(names, "localhost", "127.0.0.1", "::1", NULL);
+    g_strv_builder_add_many(names, "localhost", "127.0.0.1", "::1", nullptr);
     return g_strv_builder_end(names);
 }
 
 /* Invitations name the port, so one that was picked is used again for as long as it is free. */
 static bool open_to_workers(Service *service, GError **error) {
     const ServiceSpec *spec = service->spec;
-    g_autofree char *last = state_read(spec->directory, STATE_WORKER_PORT, NULL);
+    g_autofree char *last = state_read(spec->directory, STATE_WORKER_PORT, nullptr);
     Doorway doorway = {
         .address = service->address,
         .own_address = address_from_within(service->address),
         .port = spec->worker_port,
-        .preferred_port = last ? (uint16_t)g_ascii_strtoull(last, NULL, 10) : 0,
+        .preferred_port = last ? (uint16_t)g_ascii_strtoull(last, nullptr, 10) : 0,
         .host = service->host_names[0],
     };
     service->api.invitations =
@@ -104,7 +104,7 @@ static bool announce(Service *service, uint16_t port, bool secure, GError **erro
     bool named = spec->host_names[0] || !address_is_wildcard(service->address);
     const char *host = named ? service->host_names[0] : "localhost";
     g_autofree char *authority = address_format(secure ? host : service->address, port);
-    service->url = g_strconcat(secure ? "https://" : "http://", authority, NULL);
+    service->url = g_strconcat(secure ? "https://" : "http://", authority, nullptr);
     g_autofree char *workers =
         address_format(service->host_names[0], invitations_port(service->api.invitations));
     g_info("Ulam " ULAM_VERSION " serves %s, takes workers at %s, and keeps its state in %s",
@@ -121,7 +121,7 @@ static bool open_to_clients(Service *service, GError **error) {
                          .handle = api_handle,
                          .data = &service->api,
                          .sockets = tabs_handler(service->tabs)};
-    g_autofree char *own = g_build_filename(service->spec->directory, STATE_OWN_TLS, NULL);
+    g_autofree char *own = g_build_filename(service->spec->directory, STATE_OWN_TLS, nullptr);
     uint16_t port = service->spec->port;
     if (!choose_tls(service, own, &server, error) ||
         (server.socket = address_listen(service->address, &port, error)) < 0) {
@@ -129,7 +129,7 @@ static bool open_to_clients(Service *service, GError **error) {
     }
     service->api.feed = feed_new(service->node->loop, service->node->coordinator);
     service->server = server_new(service->node->loop, &server, error);
-    return service->server && announce(service, port, server.certificate != NULL, error);
+    return service->server && announce(service, port, server.certificate != nullptr, error);
 }
 
 Service *service_open(const ServiceSpec *spec, Node *node, GError **error) {
@@ -145,7 +145,7 @@ Service *service_open(const ServiceSpec *spec, Node *node, GError **error) {
     signal(SIGPIPE, SIG_IGN); /* a client may hang up at any time */
     state_remove(spec->directory, STATE_URL);
     service->address = address_resolve(spec->listen, error);
-    service->host_names = service->address ? list_host_names(service) : NULL;
+    service->host_names = service->address ? list_host_names(service) : nullptr;
     if (!service->address || !coordinator_require_self_test(node->coordinator, error) ||
         !find_token(service, error) || !open_to_workers(service, error) ||
         !open_to_clients(service, error)) {
@@ -172,8 +172,8 @@ void service_close(Service *service) {
 }
 
 char *service_link(const Service *service) {
-    g_autofree char *token = g_uri_escape_string(service->token, NULL, false);
-    return g_strconcat(service->url, "/#token=", token, NULL);
+    g_autofree char *token = g_uri_escape_string(service->token, nullptr, false);
+    return g_strconcat(service->url, "/#token=", token, nullptr);
 }
 
 static void stop(uv_signal_t *watch, int number) {
@@ -182,5 +182,5 @@ static void stop(uv_signal_t *watch, int number) {
 }
 
 void service_run(Service *service) {
-    loop_run_until_stopped(service->node->loop, stop, NULL);
+    loop_run_until_stopped(service->node->loop, stop, nullptr);
 }

@@ -24,14 +24,14 @@ const char *slurm_id_in(const char *worker_name) {
 static char *run_with(const char *program, const char *option, char **more, const char *input,
                       GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, program, option, NULL);
+    g_strv_builder_add_many(builder, program, option, nullptr);
     g_strv_builder_addv(builder, (const char **)more);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     return child_run(words, input, error);
 }
 
 char *slurm_submit(const char *opening, char **sbatch_options, GError **error) {
-    g_autofree char *script = g_strconcat(header, opening, launch, NULL);
+    g_autofree char *script = g_strconcat(header, opening, launch, nullptr);
     char *id = run_with("sbatch", "--parsable", sbatch_options, script, error);
     if (id) {
         *strchrnul(id, ';') = '\0'; /* the cluster's name may follow */
@@ -41,12 +41,13 @@ char *slurm_submit(const char *opening, char **sbatch_options, GError **error) {
 
 char **slurm_list(GError **error) {
     g_autofree char *ids = child_run(
-        (char *[]){"squeue", "--me", "--all", "--noheader", "--format=%F", NULL}, "", error);
-    return ids ? g_strsplit(ids, "\n", -1) : NULL;
+        (char *[]){"squeue", "--me", "--all", "--noheader", "--format=%F", nullptr}, "", error);
+    return ids ? g_strsplit(ids, "\n", -1) : nullptr;
 }
 
 bool slurm_withdraw(char **ids, GError **error) {
     /* With no id, scancel would take every pending job of the user's. */
-    g_autofree char *printed = *ids ? run_with("scancel", "--state=PENDING", ids, "", error) : NULL;
+    g_autofree char *printed =
+        *ids ? run_with("scancel", "--state=PENDING", ids, "", error) : nullptr;
     return printed || !*ids;
 }

@@ -25,8 +25,8 @@ static Answer ask_of_job(Client *client, uint64_t id, ClientRequest request) {
 }
 
 static ExitStatus steer(CommandLine *line, const char *method, const char *path) {
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     uint64_t id = 0;
     if (!client_open(&client, line, &error) || !client_job_id(line, &id, &error)) {
         return command_fail(error);
@@ -58,16 +58,16 @@ static bool read_samples(const char *text, uint64_t *samples, GError **error) {
 }
 
 static ExitStatus extend_job(CommandLine *line) {
-    g_autofree char *samples_text = NULL;
+    g_autofree char *samples_text = nullptr;
     gboolean wait = false;
     const GOptionEntry entries[] = {
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &samples_text, "The new budget, in all", "N"},
-        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Follow the job, and print its result", NULL},
+        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Follow the job, and print its result", nullptr},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     uint64_t id = 0;
     uint64_t samples = 0;
     if (!client_open(&client, line, &error) || !client_job_id(line, &id, &error) ||

@@ -22,11 +22,11 @@ static Answer post(Client *client, const Job *job, const char *key) {
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(JobOptions) job_options = {0};
+    g_auto(JobOptions) job_options = {};
     gboolean wait = false;
-    g_autofree char *key = NULL;
+    g_autofree char *key = nullptr;
     const GOptionEntry entries[] = {
-        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Follow the job, and print its result", NULL},
+        {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Follow the job, and print its result", nullptr},
         {"key", 0, 0, G_OPTION_ARG_FILENAME, &key,
          "Submitting again with this key gives the same job, not a second", "KEY"},
         G_OPTION_ENTRY_NULL,
@@ -34,8 +34,8 @@ static ExitStatus run(CommandLine *line) {
     job_options_add(&job_options, line);
     command_line_add(line, entries);
 
-    g_auto(Client) client = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Client) client = {};
+    g_autoptr(GError) error = nullptr;
     if (!client_open(&client, line, &error) || !check_key(key, &error)) {
         return command_fail(error);
     }

@@ -7,16 +7,16 @@ enum { TRIAL_STREAMS = 256 };
 Tally *trial_run(Device *device, const Plan *plan, Stage stage, Work work, GError **error) {
     GBytes *code = plan_program(plan, stage);
     g_autoptr(Program) program =
-        program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), error);
-    Kernel *kernel = program ? device->type->load(device, program, error) : NULL;
+        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), error);
+    Kernel *kernel = program ? device->type->load(device, program, error) : nullptr;
     if (!kernel) {
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Tally) tally = plan_new_tally(plan, stage);
     atomic_bool cancel = false;
     bool ran = device->type->run(device, kernel, work, tally, &cancel, error);
     device->type->unload(device, kernel);
-    return ran ? g_steal_pointer(&tally) : NULL;
+    return ran ? g_steal_pointer(&tally) : nullptr;
 }
 
 static Job *job_of_inputs(const Job *job, GError **error) {
@@ -42,35 +42,35 @@ static Tally *run_soundly(Device *device, const Job *job, const Plan *plan, Stag
     if (tally && tally_failed(tally, &sample)) {
         g_autofree char *explanation = plan_explain_failure(job, sample);
         error_set(error, ERROR_FAILED, "%s", explanation);
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&tally);
 }
 
 static Plan *piloted_plan(Device *device, const Job *job, GError **error) {
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     g_autoptr(Plan) plan = plan_compile(job, &fault);
     if (plan && !plan_is_ready(plan)) {
         g_autoptr(Tally) pilot = run_soundly(device, job, plan, STAGE_PILOT, error);
         if (!pilot) {
-            return NULL;
+            return nullptr;
         }
         plan_take_pilot(plan, pilot, &fault);
     }
     if (fault.message) {
         error_set(error, ERROR_FAILED, "%s", fault.message);
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&plan);
 }
 
 json_t *trial_inputs(const Job *job, GError **error) {
     g_autoptr(Job) trial = job_of_inputs(job, error);
-    g_autoptr(Device) device = trial ? device_open("cpu", 0, error) : NULL;
-    g_autoptr(Plan) plan = device ? piloted_plan(device, trial, error) : NULL;
-    g_autoptr(Tally) tally = plan ? run_soundly(device, trial, plan, STAGE_MAIN, error) : NULL;
+    g_autoptr(Device) device = trial ? device_open("cpu", 0, error) : nullptr;
+    g_autoptr(Plan) plan = device ? piloted_plan(device, trial, error) : nullptr;
+    g_autoptr(Tally) tally = plan ? run_soundly(device, trial, plan, STAGE_MAIN, error) : nullptr;
     if (!tally) {
-        return NULL;
+        return nullptr;
     }
     g_autoptr(json_t) result = result_json(trial, plan, tally, &(ResultFacts){.state = JOB_DONE});
     return json_incref(json_object_get(result, "outputs"));

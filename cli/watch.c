@@ -18,16 +18,16 @@ static void open_in_browser(const char *directory, const char *link) {
     bool has_desktop = g_getenv("DISPLAY") || g_getenv("WAYLAND_DISPLAY");
     g_autofree char *page =
         g_strdup_printf("<!DOCTYPE html><meta http-equiv=refresh content=\"0;url=%s\">", link);
-    g_autofree char *path = g_build_filename(directory, OPENER, NULL);
-    if (has_desktop && isatty(STDERR_FILENO) && state_write(directory, OPENER, page, NULL)) {
-        g_spawn_async(NULL, (char *[]){"xdg-open", path, NULL}, NULL,
+    g_autofree char *path = g_build_filename(directory, OPENER, nullptr);
+    if (has_desktop && isatty(STDERR_FILENO) && state_write(directory, OPENER, page, nullptr)) {
+        g_spawn_async(nullptr, (char *[]){"xdg-open", path, nullptr}, nullptr,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-                      NULL, NULL, NULL, NULL);
+                      nullptr, nullptr, nullptr, nullptr);
     }
 }
 
 Watch *watch_open(Node *node, bool keeps_one_job, GError **error) {
-    static const char *const no_names[] = {NULL};
+    static const char *const no_names[] = {nullptr};
     Watch *watch = g_new0(Watch, 1);
     watch->directory = g_dir_make_tmp("ulam-watch-XXXXXX", error);
     watch->spec = (ServiceSpec){
@@ -35,15 +35,15 @@ Watch *watch_open(Node *node, bool keeps_one_job, GError **error) {
         .listen = "127.0.0.1",
         .host_names = no_names,
         .why_no_new_jobs =
-            keeps_one_job ? "a run with --db has one job; use `ulam serve` for more" : NULL,
+            keeps_one_job ? "a run with --db has one job; use `ulam serve` for more" : nullptr,
     };
-    watch->service = watch->directory ? service_open(&watch->spec, node, error) : NULL;
+    watch->service = watch->directory ? service_open(&watch->spec, node, error) : nullptr;
     if (!watch->service) {
         watch_close(watch);
-        return NULL;
+        return nullptr;
     }
     g_autofree char *home = service_link(watch->service);
-    g_autofree char *link = g_strconcat(home, "&job=1", NULL);
+    g_autofree char *link = g_strconcat(home, "&job=1", nullptr);
     print_notice("watch it at %s", link);
     open_in_browser(watch->directory, link);
     return watch;
@@ -55,8 +55,8 @@ void watch_linger(Watch *watch) {
 }
 
 static void remove_directory(const char *path) {
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; directory && (name = g_dir_read_name(directory));) {
+    g_autoptr(GDir) directory = g_dir_open(path, 0, nullptr);
+    for (const char *name = nullptr; directory && (name = g_dir_read_name(directory));) {
         state_remove(path, name);
     }
     g_rmdir(path);

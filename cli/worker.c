@@ -24,9 +24,10 @@ static void options_clear(Options *options) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 static bool read_invitation_file(const char *path, Invitation *invitation, GError **error) {
-    g_autofree char *text = NULL;
-    g_autoptr(GError) fault = NULL;
-    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, NULL, &fault)) {
+    g_autofree char *text = nullptr;
+    g_autoptr(GError) fault = nullptr;
+    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, nullptr,
+                             &fault)) {
         return error_set(error, ERROR_BAD_INPUT, "%s", fault->message);
     }
     return invitation_parse(text, invitation, &fault) ||
@@ -70,32 +71,32 @@ static void *heed_signals(void *crew) {
         sigwait(&signals, &number);
     }
     crew_stop(crew);
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL); /* one more ends the process */
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr); /* one more ends the process */
     for (;;) {
         pause();
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool work(const CrewSpec *spec, const ComputeOptions *compute, GError **error) {
     sigset_t signals = leaving_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     g_autoptr(Crew) crew = machine_start(spec, compute, error);
     if (!crew) {
         return false;
     }
     pthread_t listener = 0;
-    if (pthread_create(&listener, NULL, heed_signals, crew) != 0) {
+    if (pthread_create(&listener, nullptr, heed_signals, crew) != 0) {
         return error_set(error, ERROR_FAILED, "cannot start a thread");
     }
     bool welcome = crew_wait(crew, error);
     pthread_cancel(listener);
-    pthread_join(listener, NULL);
+    pthread_join(listener, nullptr);
     return welcome && (!crew_wants_restart(crew) || restart_process(error));
 }
 
 static ExitStatus run(CommandLine *line) {
-    g_auto(Options) options = {0};
+    g_auto(Options) options = {};
     const GOptionEntry entries[] = {
         {"join", 0, 0, G_OPTION_ARG_FILENAME, &options.join,
          "The file with the invitation, or - for standard input; else $ULAM_JOIN", "FILE"},
@@ -108,8 +109,8 @@ static ExitStatus run(CommandLine *line) {
     command_line_add(line, entries);
     compute_options_add(&options.compute, line);
 
-    g_autoptr(GError) error = NULL;
-    g_auto(Invitation) invitation = {0};
+    g_autoptr(GError) error = nullptr;
+    g_auto(Invitation) invitation = {};
     CrewSpec spec = {.link_new = link_by_invitation, .context = &invitation};
     if (!command_line_parse(line, &error) ||
         !option_seconds("--idle-exit", options.idle_exit, &spec.idle_exit, &error) ||

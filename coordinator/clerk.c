@@ -39,7 +39,7 @@ static void report_finished(uv_async_t *bell) {
     GQueue finished = clerk->finished;
     g_queue_init(&clerk->finished);
     uv_mutex_unlock(&clerk->lock);
-    for (Errand *errand = NULL; (errand = g_queue_pop_head(&finished));) {
+    for (Errand *errand = nullptr; (errand = g_queue_pop_head(&finished));) {
         report(errand);
     }
 }
@@ -60,7 +60,7 @@ static bool transact(Store *store, GList *first, const GList *end, GError **erro
 
 /* If writes fail together they are tried one by one, so that each has its own fate. */
 static void run_batch(Store *store, const GQueue *batch) {
-    if (batch->length > 1 && transact(store, batch->head, NULL, NULL)) {
+    if (batch->length > 1 && transact(store, batch->head, nullptr, nullptr)) {
         return;
     }
     for (GList *link = batch->head; link; link = link->next) {
@@ -167,7 +167,7 @@ static void compute_in_pool(uv_work_t *request) {
     errand->compute(errand->data, &errand->error);
 }
 
-static void report_computed(uv_work_t *request, int status G_GNUC_UNUSED) {
+static void report_computed(uv_work_t *request, int status [[maybe_unused]]) {
     report(request->data);
 }
 

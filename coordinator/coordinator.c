@@ -10,7 +10,7 @@
 /* How much is done before the loop's other users get a turn. */
 enum { MESSAGES_A_PASS = 256, STEPS_A_PASS = 64 };
 
-static int by_id(const void *left, const void *right, void *unused G_GNUC_UNUSED) {
+static int by_id(const void *left, const void *right, void *unused [[maybe_unused]]) {
     int64_t a = *(const int64_t *)left;
     int64_t b = *(const int64_t *)right;
     return (a > b) - (a < b);
@@ -21,7 +21,7 @@ Entry *entry_find(const Coordinator *coordinator, int64_t id) {
 }
 
 /* While an idle handle is active, the loop does not sleep. */
-static void keep_turning(uv_idle_t *handle G_GNUC_UNUSED) {
+static void keep_turning(uv_idle_t *handle [[maybe_unused]]) {
 }
 
 void entry_wake(Entry *entry) {
@@ -67,7 +67,7 @@ void entry_announce(const Entry *entry, NewsKind kind, json_t *result) {
     News news = {kind, entry->summary.id, result};
     GHashTableIter listeners;
     g_hash_table_iter_init(&listeners, entry->coordinator->listeners);
-    for (void *data = NULL, *listener = NULL;
+    for (void *data = nullptr, *listener = nullptr;
          g_hash_table_iter_next(&listeners, &data, &listener);) {
         ((Listener)listener)(data, &news);
     }
@@ -77,19 +77,19 @@ static void take_refusal(Entry *entry, const char *reason) {
     Coordinator *coordinator = entry->coordinator;
     g_autofree char *stuck = coordinator->expects_nobody && entry->run->phase == PHASE_MAIN
                                  ? scheduler_why_waiting(coordinator->scheduler, entry->task)
-                                 : NULL;
+                                 : nullptr;
     if (stuck) {
         entry_end(entry, JOB_FAILED, stuck);
     } else {
         g_message("job %" PRId64 " goes on without a device: %s", entry->summary.id, reason);
-        entry_announce(entry, NEWS_STATE, NULL);
+        entry_announce(entry, NEWS_STATE, nullptr);
     }
 }
 
 static void take_completion(Entry *entry, Stop stop) {
     if (entry->run->phase == PHASE_MAIN) {
         entry->run->stop = stop;
-        entry_end(entry, JOB_DONE, NULL);
+        entry_end(entry, JOB_DONE, nullptr);
     } else {
         entry_drop_task(entry);
         entry->run->phase = PHASE_PILOTED;
@@ -109,7 +109,7 @@ static void take_job_action(Entry *entry, const Action *action) {
     case ACTION_SETBACK:
         if (!piloting) {
             entry_mark_unsaved(entry, action->type == ACTION_SETBACK);
-            entry_announce(entry, NEWS_PROGRESS, NULL);
+            entry_announce(entry, NEWS_PROGRESS, nullptr);
         }
         break;
     case ACTION_DECLINED:
@@ -143,7 +143,7 @@ static void take_action(Coordinator *coordinator, const Action *action) {
 }
 
 static void take_actions(Coordinator *coordinator) {
-    for (Action *action = NULL; (action = scheduler_next_action(coordinator->scheduler));) {
+    for (Action *action = nullptr; (action = scheduler_next_action(coordinator->scheduler));) {
         take_action(coordinator, action);
         action_free(action);
     }
@@ -217,9 +217,9 @@ static void join_loop(Coordinator *coordinator, uv_loop_t *loop) {
 
 Coordinator *coordinator_new(uv_loop_t *loop, Store *store, GError **error) {
     g_autoptr(GArray) jobs = store_list_jobs(store, error);
-    Gate *gate = jobs ? gate_new(loop, error) : NULL;
+    Gate *gate = jobs ? gate_new(loop, error) : nullptr;
     if (!gate) {
-        return NULL;
+        return nullptr;
     }
     uint64_t seed = 0;
     randombytes_buf(&seed, sizeof seed);
@@ -227,9 +227,9 @@ Coordinator *coordinator_new(uv_loop_t *loop, Store *store, GError **error) {
     coordinator->gate = gate;
     coordinator->clerk = clerk_new(loop, store);
     coordinator->scheduler = scheduler_new(seed);
-    coordinator->entries = g_tree_new_full(by_id, NULL, NULL, entry_free);
-    coordinator->listeners = g_hash_table_new(NULL, NULL);
-    coordinator->unsaved = g_hash_table_new(NULL, NULL);
+    coordinator->entries = g_tree_new_full(by_id, nullptr, nullptr, entry_free);
+    coordinator->listeners = g_hash_table_new(nullptr, nullptr);
+    coordinator->unsaved = g_hash_table_new(nullptr, nullptr);
     join_loop(coordinator, loop);
     for (guint i = 0; i < jobs->len; i++) {
         entry_add(coordinator, &g_array_index(jobs, JobSummary, i));
@@ -267,10 +267,10 @@ void coordinator_expect_nobody(Coordinator *coordinator) {
 bool coordinator_require_self_test(Coordinator *coordinator, GError **error) {
     coordinator->self_test = run_of_self_test(error);
     if (coordinator->self_test) {
-        TaskSpec spec = run_task_spec(coordinator->self_test, &(JobSummary){0});
+        TaskSpec spec = run_task_spec(coordinator->self_test, &(JobSummary){});
         scheduler_set_entrance(coordinator->scheduler, &spec);
     }
-    return coordinator->self_test != NULL;
+    return coordinator->self_test != nullptr;
 }
 
 Gate *coordinator_gate(const Coordinator *coordinator) {

@@ -16,7 +16,7 @@ struct Departures {
 Departures *departures_new(void) {
     Departures *departures = g_new(Departures, 1);
     departures->peers = g_array_new(false, true, sizeof(Peer));
-    departures->suspects = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    departures->suspects = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
     departures->gone = g_array_new(false, false, sizeof(Peer));
     return departures;
 }
@@ -57,7 +57,7 @@ GArray *departures_suspects(Departures *departures, double now) {
     GArray *peers = g_array_new(false, false, sizeof(Peer));
     GHashTableIter suspects;
     g_hash_table_iter_init(&suspects, departures->suspects);
-    for (void *value = NULL; g_hash_table_iter_next(&suspects, NULL, &value);) {
+    for (void *value = nullptr; g_hash_table_iter_next(&suspects, nullptr, &value);) {
         const Suspect *suspect = value;
         g_array_append_val(peers, suspect->peer);
         if (now - suspect->since > SUSPICION_SECONDS) {

@@ -55,7 +55,7 @@ void entry_set_state(Entry *entry, JobState state) {
     entry->coordinator->unfinished -= state_has_ended(state);
     entry->summary.state = state;
     if (!state_has_ended(state)) {
-        entry_announce(entry, NEWS_STATE, NULL);
+        entry_announce(entry, NEWS_STATE, nullptr);
     }
 }
 
@@ -84,11 +84,12 @@ void entry_end(Entry *entry, JobState outcome, const char *error) {
 
 static char *why_waiting(const Entry *entry) {
     if (entry->save_error) {
-        return g_strconcat("it cannot be saved: ", entry->save_error, NULL);
+        return g_strconcat("it cannot be saved: ", entry->save_error, nullptr);
     }
     bool wants_workers =
         entry->task && entry->run->phase == PHASE_MAIN && entry->summary.state != JOB_PAUSED;
-    return wants_workers ? scheduler_why_waiting(entry->coordinator->scheduler, entry->task) : NULL;
+    return wants_workers ? scheduler_why_waiting(entry->coordinator->scheduler, entry->task)
+                         : nullptr;
 }
 
 json_t *entry_result(Entry *entry) {
@@ -108,14 +109,14 @@ static bool read_record(Store *store, void *data, GError **error) {
 static bool restore_run(void *data, GError **error) {
     Errand *errand = data;
     errand->restored = run_restore(&errand->record, error);
-    return errand->restored != NULL;
+    return errand->restored != nullptr;
 }
 
 static void take_restored(void *data, const GError *error) {
     g_autoptr(Errand) errand = data;
     Entry *entry = errand->entry;
     entry->run = errand->restored;
-    entry->unloadable = error != NULL;
+    entry->unloadable = error != nullptr;
     if (!error) {
         return;
     }
@@ -143,12 +144,12 @@ void entry_load(Entry *entry) {
     clerk_read(entry->coordinator->clerk, read_record, take_record, errand_begin(entry));
 }
 
-static bool compile(void *data, GError **error G_GNUC_UNUSED) {
+static bool compile(void *data, GError **error [[maybe_unused]]) {
     Errand *errand = data;
     return run_compile(errand->entry->run, &errand->diagnostic);
 }
 
-static void take_compiled(void *data, const GError *error G_GNUC_UNUSED) {
+static void take_compiled(void *data, const GError *error [[maybe_unused]]) {
     g_autoptr(Errand) errand = data;
     if (errand->diagnostic.message) {
         g_autofree char *fault = diagnostic_format(&errand->diagnostic);
@@ -158,14 +159,14 @@ static void take_compiled(void *data, const GError *error G_GNUC_UNUSED) {
     }
 }
 
-static bool explain(void *data, GError **error G_GNUC_UNUSED) {
+static bool explain(void *data, GError **error [[maybe_unused]]) {
     Errand *errand = data;
     const Run *run = errand->entry->run;
     errand->explanation = plan_explain_failure(run->job, run->invalid_sample);
     return true;
 }
 
-static void take_explanation(void *data, const GError *error G_GNUC_UNUSED) {
+static void take_explanation(void *data, const GError *error [[maybe_unused]]) {
     g_autoptr(Errand) errand = data;
     errand->entry->run->unexplained = false;
     entry_end(errand->entry, JOB_FAILED, errand->explanation);
@@ -194,7 +195,7 @@ static void note_save(Entry *entry, const GError *error) {
         g_message("job %" PRId64 " is saved again", entry->summary.id);
     }
     g_free(entry->save_error);
-    entry->save_error = error ? g_strdup(error->message) : NULL;
+    entry->save_error = error ? g_strdup(error->message) : nullptr;
 }
 
 static void take_saved(void *data, const GError *error) {
@@ -244,7 +245,7 @@ static void add_task(Entry *entry) {
     spec.paused = entry->summary.state == JOB_PAUSED;
     entry_update_summary(entry);
     entry->task = scheduler_add_task(scheduler, &spec);
-    entry_announce(entry, NEWS_STATE, NULL); /* it may now have a reason to wait */
+    entry_announce(entry, NEWS_STATE, nullptr); /* it may now have a reason to wait */
 }
 
 /* What an unfinished job does when nobody asks anything of it. */

@@ -56,7 +56,7 @@ static void parts_clear(Parts *parts) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
 
 static bool receive_parts(void *socket, Parts *parts) {
-    for (bool more = socket != NULL; more; parts->count++) {
+    for (bool more = socket != nullptr; more; parts->count++) {
         zmq_msg_t frame;
         zmq_msg_init(&frame);
         if (zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT) < 0) {
@@ -76,8 +76,8 @@ static bool set_number(void *socket, int option, int value) {
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static void wake(uv_poll_t *watch G_GNUC_UNUSED, int status G_GNUC_UNUSED,
-                 int events G_GNUC_UNUSED) {
+static void wake(uv_poll_t *watch [[maybe_unused]], int status [[maybe_unused]],
+                 int events [[maybe_unused]]) {
 }
 
 static void *open_portal(Gate *gate, unsigned number, int type) {
@@ -86,7 +86,7 @@ static void *open_portal(Gate *gate, unsigned number, int type) {
     int descriptor = -1;
     size_t size = sizeof descriptor;
     if (!portal->socket || zmq_getsockopt(portal->socket, ZMQ_FD, &descriptor, &size) != 0) {
-        return NULL;
+        return nullptr;
     }
     set_number(portal->socket, ZMQ_LINGER, 0);
     portal->watch = g_new0(uv_poll_t, 1);
@@ -116,7 +116,7 @@ Gate *gate_new(uv_loop_t *loop, GError **error) {
 
 void gate_free(Gate *gate) {
     if (gate->portals[TRUST_REMOTE].socket) {
-        zmq_socket_monitor(gate->portals[TRUST_REMOTE].socket, NULL, 0);
+        zmq_socket_monitor(gate->portals[TRUST_REMOTE].socket, nullptr, 0);
     }
     for (unsigned number = 0; number < PORTAL_COUNT; number++) {
         handle_free(gate->portals[number].watch);
@@ -155,7 +155,7 @@ static uint16_t bound_port(void *socket) {
     char endpoint[256] = ":";
     size_t size = sizeof endpoint;
     zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &size);
-    return (uint16_t)g_ascii_strtoull(strrchr(endpoint, ':') + 1, NULL, 10);
+    return (uint16_t)g_ascii_strtoull(strrchr(endpoint, ':') + 1, nullptr, 10);
 }
 
 /* The monitor blocks ZeroMQ's own thread if its queue fills, so the queue has no limit. */
@@ -177,7 +177,7 @@ static void inquire_after_suspects(uv_timer_t *timer) {
 bool gate_secure(Gate *gate, const Key *secret, GError **error) {
     void *socket = bind_portal(gate, PORTAL_ZAP, ZMQ_REP, ZAP_ENDPOINT)
                        ? open_portal(gate, TRUST_REMOTE, ZMQ_ROUTER)
-                       : NULL;
+                       : nullptr;
     gate->inquiry = ticker_new(gate->loop, INQUIRY_SECONDS, inquire_after_suspects, gate);
     return (socket && secure(socket, secret) && tune(socket) && watch_for_closings(gate, socket)) ||
            error_set(error, ERROR_FAILED, "cannot set up ZeroMQ, which needs CURVE: %s",
@@ -186,9 +186,9 @@ bool gate_secure(Gate *gate, const Key *secret, GError **error) {
 
 bool gate_listen(Gate *gate, const char *host, uint16_t *port, GError **error) {
     g_autofree char *address = address_format(host, *port);
-    g_autofree char *endpoint = g_strconcat("tcp://", address, NULL);
+    g_autofree char *endpoint = g_strconcat("tcp://", address, nullptr);
     void *socket = gate->portals[TRUST_REMOTE].socket;
-    if (!set_number(socket, ZMQ_IPV6, strchr(host, ':') != NULL) ||
+    if (!set_number(socket, ZMQ_IPV6, strchr(host, ':') != nullptr) ||
         zmq_bind(socket, endpoint) != 0) {
         return error_set(error, ERROR_FAILED, "cannot listen for workers on %s: %s", address,
                          zmq_strerror(errno));
@@ -210,7 +210,7 @@ void gate_bar(Gate *gate, int64_t invitation) {
 static int64_t invitation_of_key(const Gate *gate, zmq_msg_t *key) {
     GHashTableIter invitations;
     g_hash_table_iter_init(&invitations, gate->keys);
-    for (void *id = NULL, *known = NULL; g_hash_table_iter_next(&invitations, &id, &known);) {
+    for (void *id = nullptr, *known = nullptr; g_hash_table_iter_next(&invitations, &id, &known);) {
         if (zmq_msg_size(key) == sizeof(Key) &&
             memcmp(zmq_msg_data(key), known, sizeof(Key)) == 0) {
             return *(const int64_t *)id;
@@ -258,7 +258,7 @@ static bool is_invited(const Gate *gate, const zmq_msg_t *body, Sender *sender) 
     if (sender->trust != TRUST_REMOTE) {
         return true;
     }
-    sender->invitation = g_ascii_strtoll(zmq_msg_gets(body, "User-Id") ?: "0", NULL, 10);
+    sender->invitation = g_ascii_strtoll(zmq_msg_gets(body, "User-Id") ?: "0", nullptr, 10);
     return g_hash_table_contains(gate->keys, &sender->invitation);
 }
 
@@ -334,7 +334,7 @@ bool gate_has_mail(const Gate *gate) {
 
 void gate_send(Gate *gate, Peer peer, const Message *message) {
     void *socket = gate->portals[peer >> 32].socket;
-    uint8_t id[ROUTING_ID_BYTES] = {0};
+    uint8_t id[ROUTING_ID_BYTES] = {};
     uint32_t number = (uint32_t)peer;
     memcpy(id + 1, &number, sizeof number);
     g_autoptr(GBytes) body = message_encode(message);
@@ -344,7 +344,7 @@ void gate_send(Gate *gate, Peer peer, const Message *message) {
         }
         return;
     }
-    while (zmq_send(socket, g_bytes_get_data(body, NULL), g_bytes_get_size(body), ZMQ_DONTWAIT) <
+    while (zmq_send(socket, g_bytes_get_data(body, nullptr), g_bytes_get_size(body), ZMQ_DONTWAIT) <
                0 &&
            errno == EINTR) {
     }

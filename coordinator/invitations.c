@@ -36,7 +36,7 @@ static void admit(const Invitations *invitations, const InvitationRecord *record
 
 static bool listen_at(Gate *gate, const Doorway *doorway, uint16_t *port, GError **error) {
     *port = doorway->preferred_port;
-    if (doorway->port == 0 && gate_listen(gate, doorway->address, port, NULL)) {
+    if (doorway->port == 0 && gate_listen(gate, doorway->address, port, nullptr)) {
         return true;
     }
     *port = doorway->port;
@@ -51,7 +51,7 @@ Invitations *invitations_open(Coordinator *coordinator, Store *store, const Door
     if (!records || !store_secret_key(store, &secret, error) ||
         !gate_secure(coordinator_gate(coordinator), &secret, error) ||
         !listen_at(coordinator_gate(coordinator), doorway, &port, error)) {
-        return NULL;
+        return nullptr;
     }
     Invitations *invitations = g_new(Invitations, 1);
     *invitations = (Invitations){coordinator, g_strdup(doorway->host), doorway->own_address,
@@ -87,7 +87,7 @@ bool invitations_from_within(const Invitations *invitations, const Key *secret,
 
 static json_t *record_json(const InvitationRecord *record) {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(record->created);
-    g_autofree char *created = time ? g_date_time_format_iso8601(time) : NULL;
+    g_autofree char *created = time ? g_date_time_format_iso8601(time) : nullptr;
     return json_pack("{sI ss?}", "id", (json_int_t)record->id, "created", created);
 }
 

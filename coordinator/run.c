@@ -29,7 +29,7 @@ static Features needs_of(GBytes *code) {
         return 0;
     }
     g_autoptr(Program) program =
-        program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), NULL);
+        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
     return program ? features_needed(program) : 0;
 }
 
@@ -52,7 +52,7 @@ static bool adopt_plan(Run *run, Plan *plan) {
         run->phase = PHASE_MAIN;
         open_ledger(run);
     }
-    return plan != NULL;
+    return plan != nullptr;
 }
 
 Run *run_of_self_test(GError **error) {
@@ -74,7 +74,7 @@ static bool restore_progress(Run *run, const JobRecord *record, GError **error) 
 Run *run_restore(const JobRecord *record, GError **error) {
     Job *job = job_parse(record->text, strlen(record->text), error);
     if (!job) {
-        return NULL;
+        return nullptr;
     }
     Run *run = run_new(job);
     run->text_saved = true;
@@ -86,7 +86,7 @@ Run *run_restore(const JobRecord *record, GError **error) {
 
 bool run_compile(Run *run, Diagnostic *diagnostic) {
     bool compiled = run->phase == PHASE_UNCOMPILED
-                        ? (run->plan = plan_compile(run->job, diagnostic)) != NULL
+                        ? (run->plan = plan_compile(run->job, diagnostic)) != nullptr
                         : plan_take_pilot(run->plan, ledger_total(run->ledger), diagnostic);
     if (compiled) {
         open_ledger(run);
@@ -116,7 +116,7 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
     if (run->phase == PHASE_MAIN) {
         spec.late_program = plan_program(run->plan, STAGE_LATE);
         spec.late_sample = LATE_SAMPLE;
-        spec.suffices = tolerance_is_given(&run->job->tolerance) ? suffices : NULL;
+        spec.suffices = tolerance_is_given(&run->job->tolerance) ? suffices : nullptr;
         spec.context = run;
         spec.time_limit = run->job->seconds;
         spec.time_spent = summary->seconds;
@@ -160,11 +160,11 @@ bool run_replace_job(Run *run, Job *job, GError **error) {
 }
 
 void run_take_changes(Run *run, JobRecord *record) {
-    record->text = run->text_saved ? NULL : job_text(run->job);
+    record->text = run->text_saved ? nullptr : job_text(run->job);
     run->text_saved = true;
     record->afresh = !run->plan_saved;
     if (run->phase == PHASE_MAIN) {
-        record->plan = run->plan_saved ? NULL : plan_encode(run->plan);
+        record->plan = run->plan_saved ? nullptr : plan_encode(run->plan);
         run->plan_saved = true;
         record->segments = ledger_take_changes(run->ledger);
     }
@@ -183,11 +183,11 @@ json_t *run_result(const Run *run, const JobSummary *summary) {
         .id = summary->id,
         .state = summary->state,
         .stopped_by = run->stop,
-        .error = summary->state == JOB_FAILED ? run->error : NULL,
+        .error = summary->state == JOB_FAILED ? run->error : nullptr,
         .seconds = summary->seconds,
     };
     if (run->phase != PHASE_MAIN) {
-        return result_json(run->job, NULL, NULL, &facts);
+        return result_json(run->job, nullptr, nullptr, &facts);
     }
     g_autoptr(GArray) workers = ledger_contributions(run->ledger);
     facts.workers = (const Contribution *)workers->data;

@@ -40,11 +40,11 @@ static Lookup *lookup_begin(Entry *entry) {
 
 static bool read_result(Store *store, void *data, GError **error) {
     Lookup *lookup = data;
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     if (!store_load_result(store, lookup->id, &text, error)) {
         return false;
     }
-    lookup->result = text ? json_loads(text, 0, NULL) : NULL;
+    lookup->result = text ? json_loads(text, 0, nullptr) : nullptr;
     return lookup->result || error_set(error, ERROR_FAILED, "the job's stored result is damaged");
 }
 
@@ -68,7 +68,7 @@ static void take_erasure(void *data, const GError *error) {
         return;
     }
     g_info("job %" PRId64 " deleted", lookup->id);
-    entry_announce(entry, NEWS_DELETED, NULL);
+    entry_announce(entry, NEWS_DELETED, nullptr);
     request_answer(entry, (Answer){ANSWER_OK, json_pack("{sI}", "id", (json_int_t)lookup->id)});
     while (entry->requests.length > 0) {
         request_answer(entry, no_such_job(lookup->id));
@@ -107,8 +107,8 @@ static void order_ended_job(Entry *entry, Order order) {
 static void order_live_job(Entry *entry, Request *request) {
     bool paused = entry->summary.state == JOB_PAUSED;
     if (request->order == ORDER_CANCEL) {
-        entry_end(entry, JOB_CANCELLED, NULL);
-        await_save(entry, request, NULL);
+        entry_end(entry, JOB_CANCELLED, nullptr);
+        await_save(entry, request, nullptr);
     } else if (request->order == (paused ? ORDER_RESUME : ORDER_PAUSE)) {
         set_paused(entry, !paused);
         await_save(entry, request, paused ? "resumed" : "paused");
@@ -118,7 +118,7 @@ static void order_live_job(Entry *entry, Request *request) {
 }
 
 static void replace_job(Entry *entry, Request *request, bool resumes) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     entry_drop_task(entry);
     if (!run_replace_job(entry->run, request->job, &error)) {
         request_answer(entry, answer_of_error(error));
@@ -146,7 +146,7 @@ static Job *extended_job(const Entry *entry, uint64_t samples, GError **error) {
 
 static void extend(Entry *entry, Request *request) {
     const JobSummary *summary = &entry->summary;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (entry->run->job->sampler == SAMPLER_GRID) {
         request_answer(entry,
                        answer_refusal(ANSWER_BAD_INPUT,
@@ -211,11 +211,11 @@ static void ask(Coordinator *coordinator, int64_t id, Request draft) {
 json_t *coordinator_peek(const Coordinator *coordinator, int64_t id) {
     Entry *entry = entry_find(coordinator, id);
     bool under_way = entry && entry->run && !state_has_ended(entry->summary.state);
-    return under_way ? entry_result(entry) : NULL;
+    return under_way ? entry_result(entry) : nullptr;
 }
 
 void coordinator_order(Coordinator *coordinator, int64_t id, Order order, Reply reply) {
-    json_t *result = order == ORDER_LOOK ? coordinator_peek(coordinator, id) : NULL;
+    json_t *result = order == ORDER_LOOK ? coordinator_peek(coordinator, id) : nullptr;
     if (result) {
         reply_with(reply, (Answer){ANSWER_OK, result});
     } else {

@@ -58,14 +58,15 @@ static bool fail(const Store *store, GError **error) {
 }
 
 static bool execute(const Store *store, const char *sql, GError **error) {
-    return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+    return sqlite3_exec(store->database, sql, nullptr, nullptr, nullptr) == SQLITE_OK ||
+           fail(store, error);
 }
 
 /* `sql` is a literal. */
 static Query query_of(Store *store, const char *sql) {
     Query query = {.store = store, .statement = g_hash_table_lookup(store->statements, sql)};
     if (!query.statement) {
-        query.status = sqlite3_prepare_v2(store->database, sql, -1, &query.statement, NULL);
+        query.status = sqlite3_prepare_v2(store->database, sql, -1, &query.statement, nullptr);
         g_hash_table_insert(store->statements, (void *)sql, query.statement);
     }
     return query;
@@ -81,16 +82,16 @@ static void bind_real(Query *query, double value) {
 
 static void bind_text(Query *query, const char *text) {
     query->status =
-        query->status ?: sqlite3_bind_text(query->statement, ++query->bound, text, -1, NULL);
+        query->status ?: sqlite3_bind_text(query->statement, ++query->bound, text, -1, nullptr);
 }
 
 static void bind_blob(Query *query, const void *data, size_t size) {
     query->status =
-        query->status ?: sqlite3_bind_blob64(query->statement, ++query->bound, data, size, NULL);
+        query->status ?: sqlite3_bind_blob64(query->statement, ++query->bound, data, size, nullptr);
 }
 
 static void bind_bytes(Query *query, GBytes *bytes) {
-    bind_blob(query, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    bind_blob(query, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes));
 }
 
 static bool next_row(Query *query) {
@@ -117,7 +118,7 @@ static char *text_at(const Query *query, int column) {
 
 static GBytes *bytes_at(const Query *query, int column) {
     if (sqlite3_column_type(query->statement, column) == SQLITE_NULL) {
-        return NULL;
+        return nullptr;
     }
     const void *data = sqlite3_column_blob(query->statement, column);
     return g_bytes_new(data, (size_t)sqlite3_column_bytes(query->statement, column));
@@ -133,7 +134,7 @@ bool store_commit(Store *store, GError **error) {
 
 void store_roll_back(Store *store) {
     if (!sqlite3_get_autocommit(store->database)) {
-        execute(store, "ROLLBACK", NULL);
+        execute(store, "ROLLBACK", nullptr);
     }
 }
 
@@ -196,15 +197,16 @@ static void finalize(void *statement) {
 
 static bool open_database(Store *store, const char *path, GError **error) {
     /* Whole, so that SQLite takes no name for ":memory:" or a URI. */
-    g_autofree char *file = path ? g_canonicalize_filename(path, NULL) : g_strdup(":memory:");
+    g_autofree char *file = path ? g_canonicalize_filename(path, nullptr) : g_strdup(":memory:");
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    return sqlite3_open_v2(file, &store->database, flags, NULL) == SQLITE_OK || fail(store, error);
+    return sqlite3_open_v2(file, &store->database, flags, nullptr) == SQLITE_OK ||
+           fail(store, error);
 }
 
 Store *store_open(const char *path, GError **error) {
     Store *store = g_new0(Store, 1);
     store->name = g_strdup(path ?: "the database");
-    store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    store->statements = g_hash_table_new_full(nullptr, nullptr, nullptr, finalize);
     int64_t version = 0;
     bool opened = (!path || create_privately(path, error)) && open_database(store, path, error) &&
                   execute(store, "PRAGMA locking_mode = EXCLUSIVE", error) &&
@@ -233,7 +235,7 @@ void job_record_clear(JobRecord *record) {
     g_bytes_unref(record->plan);
     g_clear_pointer(&record->segments, g_array_unref);
     g_free(record->result);
-    *record = (JobRecord){0};
+    *record = (JobRecord){};
 }
 
 bool store_find_ticket(Store *store, const Ticket *ticket, int64_t *id, GError **error) {
@@ -353,7 +355,7 @@ GArray *store_list_jobs(Store *store, GError **error) {
         };
         g_array_append_val(jobs, summary);
     }
-    return finish(&query, error) ? g_steal_pointer(&jobs) : NULL;
+    return finish(&query, error) ? g_steal_pointer(&jobs) : nullptr;
 }
 
 static bool load_segments(Store *store, JobRecord *record, GError **error) {
@@ -386,7 +388,7 @@ bool store_load_job(Store *store, JobRecord *record, GError **error) {
 bool store_load_result(Store *store, int64_t id, char **result, GError **error) {
     g_auto(Query) query = query_of(store, "SELECT json FROM results WHERE job = ?");
     bind_integer(&query, id);
-    *result = next_row(&query) ? text_at(&query, 0) : NULL;
+    *result = next_row(&query) ? text_at(&query, 0) : nullptr;
     return finish(&query, error);
 }
 
@@ -428,7 +430,7 @@ GArray *store_list_invitations(Store *store, GError **error) {
         memcpy(&record.key, sqlite3_column_blob(query.statement, 1), sizeof record.key);
         g_array_append_val(invitations, record);
     }
-    return finish(&query, error) ? g_steal_pointer(&invitations) : NULL;
+    return finish(&query, error) ? g_steal_pointer(&invitations) : nullptr;
 }
 
 bool store_copy(Store *store, const char *path, GError **error) {

@@ -59,7 +59,7 @@ static void admit(Submission *submission) {
     entry->run = g_steal_pointer(&submission->run);
     g_info("job %" PRId64 " accepted%s%s", entry->summary.id, entry->summary.name ? ": " : "",
            entry->summary.name ?: "");
-    entry_announce(entry, NEWS_STATE, NULL);
+    entry_announce(entry, NEWS_STATE, nullptr);
     reply_with(submission->reply, (Answer){ANSWER_CREATED, entry_result(entry)});
 }
 

@@ -6,9 +6,8 @@ set(type_.svg image/svg+xml)
 
 macro(add_asset path source)
     get_filename_component(ending ${source} LAST_EXT)
-    string(MAKE_C_IDENTIFIER asset${path} name)
-    string(APPEND listing "ASSET(${name}, \"${path}\", \"${type_${ending}}\", \"${source}\")\n")
-    list(APPEND sources ${source})
+    set(bytes "(const unsigned char[]){\n#embed \"${source}\"\n}")
+    string(APPEND listing "{\"${path}\", \"${type_${ending}}\", ${bytes}, sizeof ${bytes}},\n")
 endmacro()
 
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/page
@@ -37,7 +36,6 @@ file(CONFIGURE OUTPUT examples.json CONTENT "[\"${quoted}\"]\n")
 add_asset(/examples.json ${CMAKE_CURRENT_BINARY_DIR}/examples.json)
 
 file(CONFIGURE OUTPUT assets.inc CONTENT "${listing}")
-set_source_files_properties(assets.c PROPERTIES OBJECT_DEPENDS "${sources}")
 
 add_library(dashboard assets.c tabs.c)
 target_include_directories(dashboard PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -51,19 +51,19 @@ static void post(void *data, char *text) {
 
 static void *wait_for_worker(void *data) {
     Tab *tab = data;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!crew_wait(tab->crew, &error)) {
         post(tab, dismissal(error->message));
     }
     tab->has_left = true;
     uv_async_send(tab->tabs->bell);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns whether the tab is done with. */
 static bool attend_to(Tab *tab) {
     bool has_left = tab->has_left;
-    for (char *text = NULL; tab->socket && (text = g_async_queue_try_pop(tab->outbox));
+    for (char *text = nullptr; tab->socket && (text = g_async_queue_try_pop(tab->outbox));
          g_free(text)) {
         socket_send(tab->socket, text);
     }
@@ -75,7 +75,7 @@ static bool attend_to(Tab *tab) {
 
 static void answer_bell(uv_async_t *bell) {
     Tabs *tabs = bell->data;
-    for (GList *link = tabs->all.head, *next = NULL; link; link = next) {
+    for (GList *link = tabs->all.head, *next = nullptr; link; link = next) {
         next = link->next;
         if (attend_to(link->data)) {
             tab_free(link->data);
@@ -115,17 +115,17 @@ static void *refuse(Socket *socket, const char *reason) {
     g_autofree char *text = dismissal(reason);
     socket_send(socket, text);
     socket_close(socket);
-    return NULL;
+    return nullptr;
 }
 
 static void *greet(void *data, Socket *socket, GBytes *message) {
     Tabs *tabs = data;
     g_autoptr(json_t) hello =
-        json_loadb(g_bytes_get_data(message, NULL) ?: "", g_bytes_get_size(message), 0, NULL);
-    const char *version = NULL;
-    const char *line = NULL;
-    const char *name = NULL;
-    const char *description = NULL;
+        json_loadb(g_bytes_get_data(message, nullptr) ?: "", g_bytes_get_size(message), 0, nullptr);
+    const char *version = nullptr;
+    const char *line = nullptr;
+    const char *name = nullptr;
+    const char *description = nullptr;
     int threads = 0;
     int fused = 0;
     int has_gpu = 0;
@@ -135,12 +135,12 @@ static void *greet(void *data, Socket *socket, GBytes *message) {
         strcmp(version, ULAM_VERSION) != 0) {
         return refuse(socket, "this page is not the coordinator's own; reload it");
     }
-    g_auto(Invitation) given = {0};
-    Invitation own = {0};
+    g_auto(Invitation) given = {};
+    Invitation own = {};
     if (tabs->all.length == MOST_TABS) {
         return refuse(socket, "the coordinator has as many tabs as it takes");
     }
-    if (!invitation_parse(line, &given, NULL) ||
+    if (!invitation_parse(line, &given, nullptr) ||
         !invitations_from_within(tabs->invitations, &given.secret, &own)) {
         g_info("a browser was refused: its invitation is unknown or revoked");
         return refuse(socket, "the invitation was revoked, or was never issued here");
@@ -159,7 +159,7 @@ static void hear(void *owner, GBytes *message) {
 
 static void take_closing(void *owner) {
     Tab *tab = owner;
-    tab->socket = NULL;
+    tab->socket = nullptr;
     crew_stop(tab->crew);
     uv_async_send(tab->tabs->bell);
 }

@@ -16,7 +16,7 @@ static Kernel *load(const Board *board, const Program *program, GError **error) 
     if (size > room) {
         error_set(error, ERROR_BAD_INPUT, "the program has %zu bytes, and the board holds %u", size,
                   room);
-        return NULL;
+        return nullptr;
     }
     Loaded loaded = {program, g_bytes_ref(image), checksum(0, bytes, (uint16_t)size)};
     return g_memdup2(&loaded, sizeof loaded);

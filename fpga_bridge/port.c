@@ -49,24 +49,24 @@ static bool set_up_pseudo_terminal(int descriptor) {
 }
 
 Port *port_open(const char *path, GError **error) {
-    g_autofree char *target = realpath(path, NULL);
+    g_autofree char *target = realpath(path, nullptr);
     if (!target) {
         cannot_open(path, g_strerror(errno), error);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Port) port = g_new(Port, 1);
     *port = (Port){.descriptor = -1};
     bool is_pseudo = g_str_has_prefix(target, "/dev/pts/");
     if (!(is_pseudo ? open_pseudo_terminal : open_real)(port, path, error)) {
-        return NULL;
+        return nullptr;
     }
     if (flock(port->descriptor, LOCK_EX | LOCK_NB) != 0) {
         cannot_open(path, "another process is using it", error);
-        return NULL;
+        return nullptr;
     }
     if (!(is_pseudo ? set_up_pseudo_terminal(port->descriptor) : set_up_real(port->real))) {
         cannot_open(path, "it cannot be set to 1,000,000 baud", error);
-        return NULL;
+        return nullptr;
     }
     tcflush(port->descriptor, TCIOFLUSH);
     return g_steal_pointer(&port);

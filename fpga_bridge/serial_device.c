@@ -17,18 +17,18 @@ typedef struct {
 } SerialKernel;
 
 static const Driver *driver_for(BoardKind kind) {
-    return kind == BOARD_INTERPRETER ? &interpreter_driver : NULL;
+    return kind == BOARD_INTERPRETER ? &interpreter_driver : nullptr;
 }
 
 static Device *open_serial(const DeviceOptions *options, GError **error) {
     const char *path = options->argument;
     if (!path || !*path) {
         error_set(error, ERROR_BAD_INPUT, "name the board's port, as in serial:/dev/ttyUSB1");
-        return NULL;
+        return nullptr;
     }
     Board *board = board_open(path, error);
     if (!board) {
-        return NULL;
+        return nullptr;
     }
     const Greeting *greeting = board_greeting(board);
     SerialDevice self = {.board = board, .driver = driver_for(greeting->kind)};
@@ -36,7 +36,7 @@ static Device *open_serial(const DeviceOptions *options, GError **error) {
         error_set(error, ERROR_BAD_INPUT, "the board at %s is of a kind unknown to this release",
                   path);
         board_close(board);
-        return NULL;
+        return nullptr;
     }
     self.device = (Device){
         .type = &serial_device,
@@ -51,7 +51,7 @@ static Device *open_serial(const DeviceOptions *options, GError **error) {
 static Kernel *load(Device *device, const Program *program, GError **error) {
     const SerialDevice *self = (SerialDevice *)device;
     SerialKernel kernel = {self->driver->load(self->board, program, error), program->stream_length};
-    return kernel.of_driver ? g_memdup2(&kernel, sizeof kernel) : NULL;
+    return kernel.of_driver ? g_memdup2(&kernel, sizeof kernel) : nullptr;
 }
 
 static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const atomic_bool *cancel,

@@ -1,6 +1,4 @@
 # CUDA's libraries are loaded at run time, so this builds on a machine that has none of them.
-embed_text(kernel.cu kernel_text)
-
 add_library(gpu STATIC
     api.c
     card.c
@@ -8,6 +6,5 @@ add_library(gpu STATIC
     compile.c
     cuda_device.c
     kernel_source.c
-    launch.c
-    ${CMAKE_CURRENT_BINARY_DIR}/kernel_text.c)
+    launch.c)
 target_link_libraries(gpu PUBLIC model tally ${CMAKE_DL_LIBS})

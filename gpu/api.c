@@ -28,17 +28,17 @@ bool driver_load(Driver *functions, GError **error) {
     if (!library) {
         return error_set(error, ERROR_FAILED, "no NVIDIA driver: %s", dlerror());
     }
-    const char *missing = NULL;
+    const char *missing = nullptr;
     DRIVER_FUNCTIONS(FIND)
     return !missing ||
            error_set(error, ERROR_FAILED, "the NVIDIA driver is too old: it has no %s", missing);
 }
 
 static void *open_rtc(int newest_major) {
-    void *library = NULL;
+    void *library = nullptr;
     for (size_t i = 0; !library && i < G_N_ELEMENTS(rtc_libraries); i++) {
         if (rtc_libraries[i].major <= newest_major) {
-            g_autofree char *usual = g_strconcat(USUAL_TOOLKIT, rtc_libraries[i].file, NULL);
+            g_autofree char *usual = g_strconcat(USUAL_TOOLKIT, rtc_libraries[i].file, nullptr);
             library = dlopen(rtc_libraries[i].file, RTLD_NOW) ?: dlopen(usual, RTLD_NOW);
         }
     }
@@ -51,9 +51,9 @@ bool rtc_load(Rtc *functions, int newest_major, GError **error) {
         return error_set(error, ERROR_FAILED,
                          "no NVRTC (libnvrtc.so) of CUDA %d or older is installed", newest_major);
     }
-    const char *missing = NULL;
+    const char *missing = nullptr;
     RTC_CUBIN_FUNCTIONS(FIND)
-    missing = NULL;
+    missing = nullptr;
     RTC_FUNCTIONS(FIND)
     if (missing) {
         return error_set(error, ERROR_FAILED, "NVRTC is too old: it has no %s", missing);
@@ -66,7 +66,7 @@ bool driver_check(const Driver *driver, unsigned result, const char *doing, GErr
     if (result == 0) {
         return true;
     }
-    const char *why = NULL;
+    const char *why = nullptr;
     driver->cuGetErrorString(result, &why);
     return error_set(error, ERROR_FAILED, "cannot %s: %s (CUDA error %u)", doing,
                      why ?: "unknown error", result);

@@ -13,16 +13,16 @@ static bool start_driver(Card *card, int *count, GError **error) {
 }
 
 unsigned card_count(void) {
-    Card card = {0};
+    Card card = {};
     int count = 0;
-    return start_driver(&card, &count, NULL) ? (unsigned)count : 0;
+    return start_driver(&card, &count, nullptr) ? (unsigned)count : 0;
 }
 
 /* The MIG instances of a card share its address, and a process sees only the one that it names. */
 uint64_t card_identify(unsigned number) {
-    Card card = {0};
+    Card card = {};
     char address[32] = "";
-    if (driver_load(&card.driver, NULL) &&
+    if (driver_load(&card.driver, nullptr) &&
         card.driver.cuDeviceGet(&card.handle, (int)number) == 0) {
         card.driver.cuDeviceGetPCIBusId(address, sizeof address, card.handle);
     }
@@ -114,6 +114,6 @@ bool card_enter(Card *card, GError **error) {
 void card_leave(Card *card) {
     if (card->context) {
         card->driver.cuDevicePrimaryCtxRelease(card->handle);
-        card->context = NULL;
+        card->context = nullptr;
     }
 }

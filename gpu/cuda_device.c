@@ -23,14 +23,14 @@ typedef struct {
 static Device *open_cuda(const DeviceOptions *options, GError **error) {
     guint64 number = 0;
     if (options->argument &&
-        !g_ascii_string_to_unsigned(options->argument, 10, 0, INT_MAX, &number, NULL)) {
+        !g_ascii_string_to_unsigned(options->argument, 10, 0, INT_MAX, &number, nullptr)) {
         error_set(error, ERROR_BAD_INPUT, "`cuda:%s` must end in the number of a card, from 0",
                   options->argument);
-        return NULL;
+        return nullptr;
     }
-    Card card = {0};
+    Card card = {};
     if (!card_probe(&card, (int)number, error)) {
-        return NULL;
+        return nullptr;
     }
     Cuda *cuda = g_new0(Cuda, 1);
     cuda->card = card;
@@ -49,7 +49,7 @@ static Kernel *load(Device *device, const Program *program, GError **error) {
     g_autofree char *source = kernel_source(program);
     GBytes *image = cached_image(&card->rtc, source, card->architecture, error);
     if (!image) {
-        return NULL;
+        return nullptr;
     }
     CudaKernel *kernel = g_new(CudaKernel, 1);
     *kernel = (CudaKernel){.program = program, .image = image};
@@ -67,7 +67,7 @@ static bool make_ready(Cuda *cuda, CudaKernel *kernel, GError **error) {
     if (is_installed(cuda, kernel)) {
         return true;
     }
-    kernel->installed = (Installed){0};
+    kernel->installed = (Installed){};
     kernel->session = cuda->session;
     return install(&cuda->card, kernel->program, kernel->image, &kernel->installed, error);
 }
@@ -80,7 +80,7 @@ static void end_session(Cuda *cuda) {
 /* A try that fails has not touched the tally. */
 static bool try_run(Cuda *cuda, CudaKernel *kernel, Work work, Tally *tally,
                     const atomic_bool *cancel, GError **error) {
-    GError *cause = NULL;
+    GError *cause = nullptr;
     if (make_ready(cuda, kernel, &cause) &&
         launch_work(&cuda->card, kernel->program, &kernel->installed, work, tally, cancel,
                     &cause)) {
@@ -97,7 +97,7 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
                 GError **error) {
     Cuda *cuda = (Cuda *)device;
     CudaKernel *kernel = (CudaKernel *)loaded;
-    if (try_run(cuda, kernel, work, tally, cancel, NULL)) {
+    if (try_run(cuda, kernel, work, tally, cancel, nullptr)) {
         return true;
     }
     if (card_enter(&cuda->card, error)) {
@@ -113,7 +113,7 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
 static void unload(Device *device, Kernel *loaded) {
     Cuda *cuda = (Cuda *)device;
     CudaKernel *kernel = (CudaKernel *)loaded;
-    if (is_installed(cuda, kernel) && card_enter(&cuda->card, NULL)) {
+    if (is_installed(cuda, kernel) && card_enter(&cuda->card, nullptr)) {
         uninstall(&cuda->card, &kernel->installed);
     }
     g_bytes_unref(kernel->image);

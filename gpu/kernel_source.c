@@ -6,7 +6,9 @@
 
 enum { CACHE_SLOTS = 2048 };
 
-extern const char kernel_text[]; /* kernel.cu */
+static const char kernel_text[] = {
+#embed "kernel.cu" suffix(, 0)
+};
 
 /* NVRTC is told not to contract, so each operator rounds once. */
 static const Dialect cuda = {
@@ -127,7 +129,7 @@ static void define_hand_in(GString *out, const Program *program, const CardTally
 
 char *kernel_source(const Program *program) {
     CardTally card = card_tally_of(program);
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     define_constants(out, program, &card);
     g_string_append(out, kernel_text);
     for (uint32_t bank = 0; bank < program->bank_count; bank++) {

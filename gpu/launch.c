@@ -33,7 +33,7 @@ static bool choose_grid(Card *card, const Program *program, Installed *installed
     int blocks = 0;
     int threads = 0;
     if (!CARD_CALL(card, "size the kernel", error, cuOccupancyMaxPotentialBlockSize, &blocks,
-                   &threads, installed->function, NULL, 0, BLOCK_THREADS)) {
+                   &threads, installed->function, nullptr, 0, BLOCK_THREADS)) {
         return false;
     }
     installed->block_threads = CLAMP((size_t)threads, 1, most_threads);
@@ -56,7 +56,7 @@ static bool upload_tables(Card *card, const Program *program, Installed *install
 bool install(Card *card, const Program *program, GBytes *image, Installed *installed,
              GError **error) {
     return CARD_CALL(card, "load the kernel", error, cuModuleLoadData, &installed->module,
-                     g_bytes_get_data(image, NULL)) &&
+                     g_bytes_get_data(image, nullptr)) &&
            CARD_CALL(card, "load the kernel", error, cuModuleGetFunction, &installed->function,
                      installed->module, KERNEL_NAME) &&
            CARD_CALL(card, "make room for the tally", error, cuMemAlloc_v2, &installed->tally,
@@ -75,7 +75,7 @@ void uninstall(Card *card, Installed *installed) {
     free_memory(card, installed->tally);
     free_memory(card, installed->tables);
     card->driver.cuModuleUnload(installed->module);
-    *installed = (Installed){0};
+    *installed = (Installed){};
 }
 
 static uint64_t grid_threads(const Installed *installed) {
@@ -97,7 +97,7 @@ static bool launch(Run *run, Work *work, GError **error) {
     CardEvent finished = card->finished[run->launched++ % LAUNCHES_IN_FLIGHT];
     const char *doing = "launch the kernel";
     return CARD_CALL(card, doing, error, cuLaunchKernel, installed->function, installed->blocks, 1,
-                     1, installed->block_threads, 1, 1, 0, card->launches, arguments, NULL) &&
+                     1, installed->block_threads, 1, 1, 0, card->launches, arguments, nullptr) &&
            CARD_CALL(card, doing, error, cuEventRecord, finished, card->launches);
 }
 
@@ -162,7 +162,7 @@ static bool collect(const Run *run, Tally *tally, GError **error) {
         return false;
     }
     card_tally_read(run->program, words, tally);
-    if (tally_failed(tally, NULL)) {
+    if (tally_failed(tally, nullptr)) {
         run->installed->waves = 1; /* the launches after a failure were no measure of speed */
     }
     return true;

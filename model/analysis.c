@@ -166,14 +166,14 @@ void analyse(Elaborator *e) {
     Analysis a = {
         .e = e,
         .facts = NEW(e->context, Facts, e->builder->node_count),
-        .reached = new_map(e->context, NULL, NULL),
+        .reached = new_map(e->context, nullptr, nullptr),
     };
-    visit_region(&a, e->builder->root, (Setting){0});
+    visit_region(&a, e->builder->root, (Setting){});
 
     GHashTableIter iterator;
-    void *reached = NULL;
+    void *reached = nullptr;
     g_hash_table_iter_init(&iterator, a.reached);
-    while (g_hash_table_iter_next(&iterator, &reached, NULL)) {
+    while (g_hash_table_iter_next(&iterator, &reached, nullptr)) {
         Storage *local = reached;
         local->range = a.gave_up ? range_of_type(local->type) : local->range;
         local->random |= a.gave_up;

@@ -43,7 +43,7 @@ static void export_value(Builder *builder, Exports *exports, Merge *merge) {
         Scalar otherwise = placeholder_for(builder, value->scalar);
         if (merge->otherwise.scalar.type != TYPE_NONE) {
             otherwise = merge->otherwise.scalar;
-            merge->otherwise = (Value){0};
+            merge->otherwise = (Value){};
         }
         export_scalar(builder, exports, &value->scalar, otherwise);
     }
@@ -63,7 +63,7 @@ void close_branch(Elaborator *e, Merge *merges, uint32_t count) {
     Builder *builder = e->builder;
     Value condition = scalar_value(builder->current->control->operands[0]);
     if (!end_if_by_flattening(builder)) {
-        Exports exports = {0};
+        Exports exports = {};
         for (uint32_t i = 0; i < count; i++) {
             export_value(builder, &exports, &merges[i]);
         }
@@ -218,8 +218,8 @@ Scalar has_jumped(Elaborator *e, unsigned jumps) {
 
 /* Whatever the rest of the loop's body, or of the function, may set. */
 static SlotList slots_in_reach(Elaborator *e) {
-    const Stmt *loop = e->frame->loops ? e->frame->loops->stmt : NULL;
-    SlotList slots = {0};
+    const Stmt *loop = e->frame->loops ? e->frame->loops->stmt : nullptr;
+    SlotList slots = {};
     uint32_t first_count = loop ? FIRST_NAMED_SLOT : e->frame->function->names.count;
     for (uint32_t slot = 0; slot < first_count; slot++) {
         APPEND(e->context, slots, slot);

@@ -50,7 +50,7 @@ Builder *builder_new(Context *context) {
     Builder *builder = NEW(context, Builder, 1);
     builder->context = context;
     builder->shared = new_map(context, hash_node, same_node);
-    builder->root = open_region(builder, NULL);
+    builder->root = open_region(builder, nullptr);
     return builder;
 }
 
@@ -63,7 +63,7 @@ Range range_of(Scalar value) {
 }
 
 Range range_from_operands(const Node *node) {
-    Range ranges[3] = {0};
+    Range ranges[3] = {};
     for (unsigned i = 0; i < op_info[node->op].operands; i++) {
         ranges[i] = range_of(node->operands[i]);
     }
@@ -88,14 +88,14 @@ Scalar narrowed(Builder *builder, Scalar value, Range range) {
 
 static Node *new_node(Builder *builder, Node content) {
     if (builder->node_count == MOST_INSTRUCTIONS) {
-        fault(builder->context, (Place){0},
+        fault(builder->context, (Place){},
               "the model is too large: with its functions written out, it has over %d operations",
               MOST_INSTRUCTIONS);
     }
     Node *node = NEW(builder->context, Node, 1);
     *node = content;
     node->id = builder->node_count++;
-    node->place = builder->place ? *builder->place : (Place){0};
+    node->place = builder->place ? *builder->place : (Place){};
     builder->cost += cost_of(node);
     return node;
 }
@@ -238,7 +238,7 @@ Scalar begin_loop(Builder *builder, uint32_t most_turns) {
 
 void build_exit(Builder *builder, Scalar condition) {
     if (!is_number(condition, false)) {
-        build_effect(builder, OP_EXIT, 0, condition, (Scalar){0});
+        build_effect(builder, OP_EXIT, 0, condition, (Scalar){});
     }
 }
 
@@ -288,7 +288,7 @@ void builder_undo(Builder *builder, Mark mark) {
             if (last->id < mark.node_count) {
                 break;
             }
-            last->scope = NULL;
+            last->scope = nullptr;
             region->nodes.count--;
         }
     }

@@ -61,7 +61,7 @@ static const char *place_argument(Elaborator *e, const Function *function, ExprL
         return format_text(e->context, "`%s` is given twice", parameter_at(function, position));
     }
     matched[position] = argument;
-    return NULL;
+    return nullptr;
 }
 
 const Expr **match_arguments(Elaborator *e, const Function *function, ExprList arguments,
@@ -73,14 +73,14 @@ const Expr **match_arguments(Elaborator *e, const Function *function, ExprList a
             const Expr *argument = arguments.items[i];
             *why_not = objection;
             *where = argument->label ? argument->label_place : argument->place;
-            return NULL;
+            return nullptr;
         }
     }
     for (uint32_t i = 0; i < function->defaults.count; i++) {
         if (!matched[i] && !function->defaults.items[i]) {
             *why_not = format_text(e->context, "`%s` needs its argument `%s`",
                                    signature_of(e, function, ""), parameter_at(function, i));
-            return NULL;
+            return nullptr;
         }
     }
     return matched;
@@ -124,7 +124,7 @@ static Value result_of_frame(Elaborator *e, const Frame *frame) {
     Tensor *tensor = result->value.tensor;
     if (tensor && tensor->owner >= frame->variables &&
         tensor->owner < frame->variables + frame->function->names.count) {
-        tensor->owner = NULL;
+        tensor->owner = nullptr;
     }
     return result->value;
 }
@@ -158,19 +158,19 @@ Value call_prelude(Elaborator *e, const char *name, const Value *arguments, uint
 
 static const Function *function_named(const Elaborator *e, const char *name) {
     const Function *own =
-        e->frame->in_prelude ? NULL : g_hash_table_lookup(e->model->functions, name);
+        e->frame->in_prelude ? nullptr : g_hash_table_lookup(e->model->functions, name);
     if (own) {
         return own;
     }
     const Function *shared = g_hash_table_lookup(prelude()->functions, name);
-    return shared && (shared->kind == FUNCTION_PUBLIC || e->frame->low_level) ? shared : NULL;
+    return shared && (shared->kind == FUNCTION_PUBLIC || e->frame->low_level) ? shared : nullptr;
 }
 
 static void offer_functions(Suggestion *suggestion, GHashTable *table, bool private_too) {
     GHashTableIter iterator;
-    void *found = NULL;
+    void *found = nullptr;
     g_hash_table_iter_init(&iterator, table);
-    while (g_hash_table_iter_next(&iterator, NULL, &found)) {
+    while (g_hash_table_iter_next(&iterator, nullptr, &found)) {
         const Function *function = found;
         if (private_too || function->kind != FUNCTION_PRIVATE) {
             suggestion_offer(suggestion, function->name);
@@ -222,7 +222,7 @@ void reject_unknown_call(Elaborator *e, const char *name, bool is_drawn) {
 }
 
 const Value *arguments_of_call(Elaborator *e, const Function *function, const Expr *call) {
-    const char *why_not = NULL;
+    const char *why_not = nullptr;
     Place where = call->place;
     const Expr **matched = match_arguments(e, function, call->operands, &why_not, &where);
     if (!matched) {

@@ -1,6 +1,5 @@
 #include "model/context.h"
 
-#include <stdalign.h>
 #include <string.h>
 
 enum { CHUNK_BYTES = 1 << 15 };

@@ -44,13 +44,13 @@ GHashTable *new_map(Context *context, GHashFunc hash, GEqualFunc equal);
 /* A growing array in the context's memory. Start it as zeros. Growing moves the items. */
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
-        __typeof__(type) *items;                                                                   \
+        typeof(type) *items;                                                                       \
         uint32_t count;                                                                            \
     }
 
 #define APPEND(context, list, ...)                                                                 \
     do {                                                                                           \
-        __typeof__(*(list).items) appended = (__VA_ARGS__);                                        \
+        typeof(*(list).items) appended = (__VA_ARGS__);                                            \
         (list).items = make_room(context, (list).items, (list).count, sizeof appended);            \
         (list).items[(list).count++] = appended;                                                   \
     } while (0)

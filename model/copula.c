@@ -16,10 +16,11 @@ const char *member_name(Elaborator *e, Member member) {
 }
 
 static Value value_of_score(Elaborator *e, Value score, const void *law) {
-    return draw_shaped(e, *(const Law *)law, NULL, score);
+    return draw_shaped(e, *(const Law *)law, nullptr, score);
 }
 
-static Value the_score(Elaborator *e G_GNUC_UNUSED, Value score, const void *law G_GNUC_UNUSED) {
+static Value the_score(Elaborator *e [[maybe_unused]], Value score,
+                       const void *law [[maybe_unused]]) {
     return score;
 }
 
@@ -33,14 +34,14 @@ static Marginal *expand(Elaborator *e, RoutineBody value, const Law *law, bool b
     MarginalSpec spec = {curve_of(e, value, law), curve_named(e, "exp"),
                          curve_named(e, "normal_cdf"), by_rank};
     Marginal *marginal = marginal_new(&spec);
-    return marginal ? adopt(e->context, marginal, (GDestroyNotify)marginal_free) : NULL;
+    return marginal ? adopt(e->context, marginal, (GDestroyNotify)marginal_free) : nullptr;
 }
 
 /* Of a normal draw, or the ranks of any draw that has no ties. */
 static const Marginal *standard_marginal(Elaborator *e, bool by_rank) {
-    void **memo = memo_for(e, by_rank ? "ranks" : "normal", NULL, 0);
+    void **memo = memo_for(e, by_rank ? "ranks" : "normal", nullptr, 0);
     if (!*memo) {
-        *memo = by_rank ? expand(e, the_score, NULL, true)
+        *memo = by_rank ? expand(e, the_score, nullptr, true)
                         : adopt(e->context, marginal_of_normal(), (GDestroyNotify)marginal_free);
     }
     return *memo;
@@ -116,7 +117,7 @@ static double matched_correlation(Elaborator *e, Matrices *m, const Link *link) 
     const Marginal *b = marginal_in(e, m, link->b, link->by_rank);
     double asked = number_of(link->correlation);
     if (a != m->latest.a || b != m->latest.b || asked != m->latest.asked) {
-        m->latest = (__typeof__(m->latest)){a, b, asked, score_correlation(a, b, asked)};
+        m->latest = (typeof(m->latest)){a, b, asked, score_correlation(a, b, asked)};
     }
     if (isnan(m->latest.of_scores)) {
         REJECT(e,
@@ -205,7 +206,7 @@ static Value correlated_scores(Elaborator *e, const double *factor, const char *
     Tensor *scores = tensor_new(e->context, vector_shape(size), true);
     for (size_t i = 0; i < size; i++) {
         builder->factor = groups[i];
-        normals[i] = call_prelude(e, "fresh_normal", NULL, 0).scalar;
+        normals[i] = call_prelude(e, "fresh_normal", nullptr, 0).scalar;
         scores->items[i] = real(0);
         for (size_t j = 0; j <= i; j++) {
             scores->items[i] =

@@ -194,13 +194,13 @@ static void read_call(Elaborator *e, Copula *copula, const Expr *call) {
     }
     const Expr *last = call->operands.items[count - 1];
     Value correlations = evaluate_expression(e, last);
-    Members sides[2] = {0};
+    Members sides[2] = {};
     for (uint32_t i = 0; i + 1 < count; i++) {
         add_members(e, copula, call->operands.items[i], &sides[i]);
     }
     note_place(e, last->place);
     common_shape(e, &correlations, 1); /* refuses a string */
-    Link link = {.by_rank = last->label != NULL, .place = last->place};
+    Link link = {.by_rank = last->label != nullptr, .place = last->place};
     if (count == 3) {
         link_pairs(e, copula, sides, correlations, link);
     } else {

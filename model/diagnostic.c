@@ -72,5 +72,5 @@ char *diagnostic_format(const Diagnostic *diagnostic) {
 void diagnostic_clear(Diagnostic *diagnostic) {
     g_free(diagnostic->message);
     g_free(diagnostic->excerpt);
-    *diagnostic = (Diagnostic){0};
+    *diagnostic = (Diagnostic){};
 }

@@ -4,7 +4,7 @@
 #include "model/prelude.h"
 
 static const Function *distributions_named(Elaborator *e, const char *name) {
-    const Function *own = e->model ? g_hash_table_lookup(e->model->distributions, name) : NULL;
+    const Function *own = e->model ? g_hash_table_lookup(e->model->distributions, name) : nullptr;
     const Function *found = own ?: g_hash_table_lookup(prelude()->distributions, name);
     if (!found) {
         reject_unknown_call(e, name, true);
@@ -27,8 +27,8 @@ static bool is_called_by_name(const Function *form, const Expr *call) {
 
 /* The rivals that the call could mean. */
 static Forms forms_for(Elaborator *e, const Function *rivals, const Expr *call) {
-    Forms usual = {0};
-    Forms named = {0};
+    Forms usual = {};
+    Forms named = {};
     for (const Function *rival = rivals; rival; rival = rival->rival) {
         if (!rival->by_name_only) {
             APPEND(e->context, usual, rival);
@@ -51,9 +51,9 @@ static Law law_of(Elaborator *e, const Expr *call) {
     note_place(e, call->place);
     const Function *rivals = distributions_named(e, call->text);
     Forms forms = forms_for(e, rivals, call);
-    const Function *chosen = NULL;
-    const Expr **arguments = NULL;
-    const char *why_not = NULL;
+    const Function *chosen = nullptr;
+    const Expr **arguments = nullptr;
+    const char *why_not = nullptr;
     Place where = call->place;
     for (uint32_t i = 0; i < forms.count; i++) {
         const Expr **matched = match_arguments(e, forms.items[i], call->operands, &why_not, &where);
@@ -130,7 +130,7 @@ static bool picks_a_part(Elaborator *e, const Stmt *stmt, const Value *indices) 
 static Value take_score(Elaborator *e, Expr *call) {
     const Expr *last = call->operands.count ? call->operands.items[call->operands.count - 1] : call;
     if (!e->frame->low_level || g_strcmp0(last->label, "score") != 0) {
-        return (Value){0};
+        return (Value){};
     }
     call->operands.count--;
     return evaluate_expression(e, last);
@@ -144,11 +144,11 @@ static void draw_whole(Elaborator *e, const Stmt *stmt, const Value *sizes, Law 
             REJECT(e, "to draw `%s` element by element, start it with `%s = zeros(n)`", name, name);
         }
     }
-    Shape shape = count > 0 ? shape_with_sizes(e, sizes, count) : (Shape){0};
+    Shape shape = count > 0 ? shape_with_sizes(e, sizes, count) : (Shape){};
     Origin *origin = NEW(e->context, Origin, 1);
     *origin = (Origin){law, stmt->slot, .place = stmt->value->place, .region = e->builder->current,
                        .loop = e->frame->loops};
-    draw_variable(e, origin, count > 0 ? &shape : NULL, scores);
+    draw_variable(e, origin, count > 0 ? &shape : nullptr, scores);
 }
 
 void run_draw(Elaborator *e, const Stmt *stmt) {

@@ -74,7 +74,7 @@ Scalar draw_next(Draws *draws, DrawKind kind) {
     }
     Scalar waiting = draws->waiting[kind];
     if (waiting.type != TYPE_NONE) {
-        draws->waiting[kind] = (Scalar){0};
+        draws->waiting[kind] = (Scalar){};
         return waiting;
     }
     Generator *generator = &draws->generator;
@@ -99,7 +99,7 @@ Draws draws_enter(Draws *draws, bool number_varies) {
     Draws outside = *draws;
     outside.generator.side = side;
     memset(draws->waiting, 0, sizeof draws->waiting);
-    draws->generator.waiting = (Scalar){0};
+    draws->generator.waiting = (Scalar){};
     return outside;
 }
 

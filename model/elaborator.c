@@ -41,7 +41,7 @@ Elaborator *elaborator_new(Builder *builder) {
     Elaborator *e = NEW(builder->context, Elaborator, 1);
     e->context = builder->context;
     e->builder = builder;
-    e->too_long = new_map(e->context, NULL, NULL);
+    e->too_long = new_map(e->context, nullptr, nullptr);
     e->memos = new_map(e->context, g_bytes_hash, g_bytes_equal);
     e->enclosing_turns = 1;
     builder->place = &e->place;
@@ -87,7 +87,7 @@ const char *did_you_mean(Elaborator *e, const char *name) {
 
 static void build_check(Elaborator *e, Scalar condition, Site site) {
     APPEND(e->context, e->form->sites, site);
-    build_effect(e->builder, OP_CHECK, e->form->sites.count - 1, condition, (Scalar){0});
+    build_effect(e->builder, OP_CHECK, e->form->sites.count - 1, condition, (Scalar){});
 }
 
 void require(Elaborator *e, Scalar condition, const char *message) {

@@ -101,7 +101,7 @@ static Value evaluate_choice(Elaborator *e, const Expr *expr) {
     }
     note_place(e, expr->place);
     Scalar holds = truth_of(e, condition, false).scalar;
-    Value taken = evaluate_where(e, holds, operands[1], false, (Value){0});
+    Value taken = evaluate_where(e, holds, operands[1], false, (Value){});
     return evaluate_where(e, build_not(e->builder, holds), operands[2], false, taken);
 }
 
@@ -120,7 +120,7 @@ static Value finish_binary(Elaborator *e, const Expr *expr, Value left) {
 
 /* A long sum is a deep tree, so it is walked down its left side without recursion. */
 static Value evaluate_binary(Elaborator *e, const Expr *expr) {
-    LIST(const Expr *) waiting = {0};
+    LIST(const Expr *) waiting = {};
     for (; expr->operands.items[0]->kind == EXPR_BINARY; expr = expr->operands.items[0]) {
         APPEND(e->context, waiting, expr);
     }

@@ -94,7 +94,7 @@ Value call_extern(Elaborator *e, const Function *function, const Value *argument
 void run_unpacking(Elaborator *e, const Stmt *stmt) {
     const Expr *call = stmt->value;
     const Function *function =
-        call->kind == EXPR_CALL ? g_hash_table_lookup(e->model->functions, call->text) : NULL;
+        call->kind == EXPR_CALL ? g_hash_table_lookup(e->model->functions, call->text) : nullptr;
     if (!function || !function->signature) {
         evaluate_expression(e, call); /* a mistyped name has a better message */
         note_place(e, call->place);

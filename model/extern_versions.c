@@ -21,7 +21,7 @@ const ExternVersion *extern_versions_find(const ExternVersions *versions, const 
             return &versions->items[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const ExternVersion *extern_versions_lack(const ExternVersions *provided,
@@ -32,7 +32,7 @@ const ExternVersion *extern_versions_lack(const ExternVersions *provided,
             return one;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool extern_versions_bind(ExternVersions *wanted, const ExternVersions *provided) {
@@ -47,7 +47,7 @@ bool extern_versions_bind(ExternVersions *wanted, const ExternVersions *provided
 }
 
 char *extern_versions_text(const ExternVersions *versions) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (uint32_t i = 0; i < versions->count; i++) {
         const ExternVersion *one = &versions->items[i];
         g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", one->name);

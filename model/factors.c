@@ -116,17 +116,17 @@ void list_factors(Form *form) {
     form->factor_numbers = NEW(context, uint32_t, form->builder->node_count);
     number_draws(form, form->builder->root, new_map(context, g_str_hash, g_str_equal));
     if (form->factors.count == 0) {
-        fault(context, (Place){0}, "\"sensitivity\" needs inputs, and the model draws none");
+        fault(context, (Place){}, "\"sensitivity\" needs inputs, and the model draws none");
     }
     if ((uint64_t)form->factors.count * form->outputs.count > MOST_INDICES) {
-        fault(context, (Place){0},
+        fault(context, (Place){},
               "\"sensitivity\" takes up to %d pairs of an input and an output, and the model has "
               "%u inputs and %u outputs",
               MOST_INDICES, form->factors.count, form->outputs.count);
     }
     double draws = survey_of(form->builder->root).fixed_draws;
     if (draws > MOST_KEPT_DRAWS) {
-        fault(context, (Place){0},
+        fault(context, (Place){},
               "\"sensitivity\" takes up to %d draws in a sample, and the model makes %.15g",
               MOST_KEPT_DRAWS, draws);
     }

@@ -46,7 +46,7 @@ static double reach_of(Fixed x) {
 static void check(Rewriter *r, Scalar condition, const char *message) {
     if (!is_number(condition, true)) {
         APPEND(r->e->context, r->form->sites, (Site){r->e->place, message, .fatal = false});
-        build_effect(r->builder, OP_CHECK, r->form->sites.count - 1, condition, (Scalar){0});
+        build_effect(r->builder, OP_CHECK, r->form->sites.count - 1, condition, (Scalar){});
     }
 }
 
@@ -350,7 +350,7 @@ static void rewrite_region(Rewriter *r, const Region *region) {
                   value_of(r, node->operands[1]));
         } else if (node->op == OP_CHECK || node->op == OP_EXIT) {
             build_effect(builder, node->op, node->immediate, value_of(r, node->operands[0]).bits,
-                         (Scalar){0});
+                         (Scalar){});
         } else {
             r->values[node->id] = rewritten_value(r, node);
         }
@@ -369,7 +369,7 @@ static Scalar as_float(Rewriter *r, Fixed x) {
 typedef enum { AS_SHOWN, AS_OUTPUT, AS_YES_NO } Use;
 
 static Scalar final_element(Rewriter *r, Value old, Scalar position, Use use) {
-    Scalar item = is_in_memory(old) ? (Scalar){0} : element_of(r->builder, old, position);
+    Scalar item = is_in_memory(old) ? (Scalar){} : element_of(r->builder, old, position);
     if (!is_in_memory(old) && is_constant(item)) {
         return item;
     }
@@ -404,7 +404,7 @@ void make_fixed(Form *form, uint32_t fraction_bits) {
         .builder = builder_new(context),
         .point = (int)fraction_bits,
         .values = NEW(context, Fixed, form->builder->node_count),
-        .twins = new_map(context, NULL, NULL),
+        .twins = new_map(context, nullptr, nullptr),
     };
     r.e = elaborator_new(r.builder);
     r.e->model_frame = r.e->prelude_frame; /* so that faults stay at the user's text */

@@ -161,7 +161,7 @@ Program *flatten(Builder *builder, uint32_t stream_length, const Bank *banks, ui
     Context *context = builder->context;
     Flattener f = {
         .context = context,
-        .usages = new_map(context, NULL, NULL),
+        .usages = new_map(context, nullptr, nullptr),
         .constants = new_map(context, hash_constant, same_constant),
         .live = NEW(context, bool, builder->node_count),
         .positions = NEW(context, uint32_t, builder->node_count),
@@ -187,11 +187,11 @@ Program *flatten(Builder *builder, uint32_t stream_length, const Bank *banks, ui
         .externs = g_memdup2(builder->externs.items, builder->externs.count * sizeof(Extern)),
     };
     join_tables(&f, program);
-    GError *error = NULL;
+    GError *error = nullptr;
     if (!program_validate(program, &error)) {
         program_free(program);
         adopt(context, error, (GDestroyNotify)g_error_free);
-        fault(context, (Place){0}, "the model cannot be compiled: %s", error->message);
+        fault(context, (Place){}, "the model cannot be compiled: %s", error->message);
     }
     return program;
 }

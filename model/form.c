@@ -13,10 +13,10 @@
 static const Source *source_of(Context *context, const ModelSpec *spec) {
     size_t length = strlen(spec->source);
     if (length > MOST_SOURCE_BYTES) {
-        fault(context, (Place){0}, "a model may have at most %d bytes of text", MOST_SOURCE_BYTES);
+        fault(context, (Place){}, "a model may have at most %d bytes of text", MOST_SOURCE_BYTES);
     }
-    if (!g_utf8_validate(spec->source, -1, NULL)) {
-        fault(context, (Place){0}, "the model's text is not UTF-8");
+    if (!g_utf8_validate(spec->source, -1, nullptr)) {
+        fault(context, (Place){}, "the model's text is not UTF-8");
     }
     Source *source = NEW(context, Source, 1);
     *source =
@@ -27,10 +27,10 @@ static const Source *source_of(Context *context, const ModelSpec *spec) {
 static uint32_t slot_of_param(Context *context, Function *main, const Param *param) {
     const char *name = normal_name(context, param->name);
     if (!name) {
-        fault(context, (Place){0},
+        fault(context, (Place){},
               "the param `%s` has no usable name: that takes letters, digits and `_`, and is no "
               "keyword",
-              (char *)adopt(context, g_strescape(param->name, NULL), g_free));
+              (char *)adopt(context, g_strescape(param->name, nullptr), g_free));
     }
     return claim_slot(context, main, name);
 }
@@ -58,7 +58,7 @@ static void run_model(Elaborator *e, Module *module, const ModelSpec *spec) {
     enter_frame(e, e->model_frame, &module->main, false);
     for (size_t i = 0; i < spec->param_count; i++) {
         if (variable_at(e, slots[i])->certainty != VARIABLE_UNSET) {
-            fault(e->context, (Place){0}, "two params are named `%s`", name_at(e, slots[i]));
+            fault(e->context, (Place){}, "two params are named `%s`", name_at(e, slots[i]));
         }
         assign(e, slots[i], value_of_param(e->context, &spec->params[i]));
     }
@@ -105,7 +105,7 @@ static bool is_zero_or_one(Range range) {
 static double yes_value_of(Builder *builder, Scalar *value) {
     const Node *node = value->node;
     if (!node || is_zero_or_one(node->range)) {
-        return node != NULL;
+        return node != nullptr;
     }
     const Scalar *operands = node->operands;
     if ((node->op == OP_MUL || node->op == OP_DIV) && is_constant(operands[1])) {
@@ -192,7 +192,7 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     }
     run_model(e, module, spec);
     if (form->declared.count == 0) {
-        fault(context, (Place){0}, "the model has no output; add a line such as `output y = ...`");
+        fault(context, (Place){}, "the model has no output; add a line such as `output y = ...`");
     }
     list_variables(e);
     if (spec->inputs_as_outputs) {
@@ -208,6 +208,6 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
         make_fixed(form, spec->fraction_bits ?: DEFAULT_FRACTION_BITS);
     }
     mark_invariants(form);
-    APPEND(context, form->warnings, NULL);
+    APPEND(context, form->warnings, nullptr);
     return form;
 }

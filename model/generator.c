@@ -9,7 +9,7 @@ struct GeneratorKind {
 };
 
 static const GeneratorKind xoshiro = {"stream_state", "xoshiro_words", "xoshiro_step", 0};
-static const GeneratorKind philox = {"philox_start", "philox_words", NULL, 0};
+static const GeneratorKind philox = {"philox_start", "philox_words", nullptr, 0};
 static const GeneratorKind twister = {"twister_start", "twister_words", "twister_step", 312};
 
 static Value side_word(Generator *generator) {
@@ -46,7 +46,7 @@ Value generator_word(Generator *generator) {
         return side_word(generator);
     }
     Scalar word = generator->waiting;
-    generator->waiting = (Scalar){0};
+    generator->waiting = (Scalar){};
     if (word.type != TYPE_NONE) {
         return scalar_value(word);
     }
@@ -54,7 +54,7 @@ Value generator_word(Generator *generator) {
     Value state = current_state(generator);
     Value words = CALL_PRELUDE(e, generator->kind->words, state, position);
     if (generator->kind->step) {
-        generator->state->owner = NULL;
+        generator->state->owner = nullptr;
         Value next = CALL_PRELUDE(e, generator->kind->step, state, position);
         copy_into(e->builder, generator->state, next);
     }

@@ -17,7 +17,7 @@ struct Indices {
 
 Indices *indices_begin(Lowering *l, const Layout *layout) {
     if (layout->factor_count == 0) {
-        return NULL;
+        return nullptr;
     }
     Context *context = l->builder->context;
     uint32_t outputs = (uint32_t)layout->output_count;

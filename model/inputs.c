@@ -61,7 +61,7 @@ void declare_inputs_instead(Elaborator *e) {
     for (uint32_t i = 0; i < e->inputs->noted.count; i++) {
         Noted noted = e->inputs->noted.items[i];
         if (!g_hash_table_contains(e->inputs->names, noted.name)) {
-            Value drawn = draw_shaped(e, noted.law, NULL, (Value){0});
+            Value drawn = draw_shaped(e, noted.law, nullptr, (Value){});
             declare(e, (Named){noted.name, ROLE_INPUT, drawn});
         }
     }

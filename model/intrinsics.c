@@ -19,7 +19,7 @@ static Scalar apply_conversion(Elaborator *e, const Scalar *operands, int type) 
     return build_convert(e->builder, type, operands[0]);
 }
 
-static Scalar apply_working(Elaborator *e, const Scalar *operands, int variant G_GNUC_UNUSED) {
+static Scalar apply_working(Elaborator *e, const Scalar *operands, int variant [[maybe_unused]]) {
     return working_number(e, operands[0]);
 }
 
@@ -30,7 +30,7 @@ static Scalar apply_bitcast(Elaborator *e, const Scalar *operands, int from_floa
     if (is_float(value.type) != from_float) {
         REJECT(e, "`bits` takes a float, and `from_bits` an integer");
     }
-    return build(e->builder, OP_BITCAST, twins[value.type], value, (Scalar){0}, (Scalar){0});
+    return build(e->builder, OP_BITCAST, twins[value.type], value, (Scalar){}, (Scalar){});
 }
 
 static Scalar apply_extreme(Elaborator *e, const Scalar *operands, int op) {
@@ -41,7 +41,7 @@ static Scalar apply_extreme(Elaborator *e, const Scalar *operands, int op) {
     return apply_op(e, operands, op);
 }
 
-static Scalar apply_within(Elaborator *e, const Scalar *operands, int variant G_GNUC_UNUSED) {
+static Scalar apply_within(Elaborator *e, const Scalar *operands, int variant [[maybe_unused]]) {
     if (!is_constant(operands[1]) || !is_constant(operands[2])) {
         REJECT(e, "the bounds of `within` must be constants");
     }
@@ -49,15 +49,15 @@ static Scalar apply_within(Elaborator *e, const Scalar *operands, int variant G_
     return narrowed(e->builder, operands[0], promised);
 }
 
-static Scalar apply_rarely(Elaborator *e G_GNUC_UNUSED, const Scalar *operands,
-                           int variant G_GNUC_UNUSED) {
+static Scalar apply_rarely(Elaborator *e [[maybe_unused]], const Scalar *operands,
+                           int variant [[maybe_unused]]) {
     if (operands[0].node) {
         operands[0].node->rare = true;
     }
     return operands[0];
 }
 
-static Scalar apply_opaque(Elaborator *e, const Scalar *operands, int variant G_GNUC_UNUSED) {
+static Scalar apply_opaque(Elaborator *e, const Scalar *operands, int variant [[maybe_unused]]) {
     Storage *local = new_local(e->builder, operands[0].type, 1);
     carry_local(local);
     local->settled = true;
@@ -108,14 +108,14 @@ static Value flat(Elaborator *e, Arguments arguments) {
 
 enum { LENGTH, RANK, ROWS, COLUMNS, LEAST, GREATEST, MAYBE_NAN, WHOLE, NARROW, CONSTANT };
 
-static Value measure(Elaborator *e G_GNUC_UNUSED, Arguments arguments) {
+static Value measure(Elaborator *e [[maybe_unused]], Arguments arguments) {
     Shape shape = shape_of(arguments.values[0]);
     const uint32_t answers[] = {
         [LENGTH] = shape.rows, [RANK] = shape.rank, [ROWS] = shape.rows, [COLUMNS] = shape.columns};
     return scalar_value(real(answers[arguments.variant]));
 }
 
-static Value proved(Elaborator *e G_GNUC_UNUSED, Arguments arguments) {
+static Value proved(Elaborator *e [[maybe_unused]], Arguments arguments) {
     Range range = range_of_value(arguments.values[0]);
     switch (arguments.variant) {
     case LEAST:
@@ -136,7 +136,7 @@ static Value proved(Elaborator *e G_GNUC_UNUSED, Arguments arguments) {
 static Value horner(Elaborator *e, Arguments arguments) {
     Scalar x = single_number(e, arguments.values[0], "a polynomial's variable");
     Value coefficients = arguments.values[1];
-    Scalar sum = {0};
+    Scalar sum = {};
     for (uint32_t i = size_of(shape_of(coefficients)); i-- > 0;) {
         Scalar term = element_of(e->builder, coefficients, index_at(i));
         term = build_convert(e->builder, x.type, term);
@@ -156,7 +156,7 @@ static Value require_all(Elaborator *e, Arguments arguments) {
         Value element = scalar_value(element_of(e->builder, condition, each.index));
         require(e, truth_of(e, element, false).scalar, arguments.values[1].text);
     }
-    return (Value){0};
+    return (Value){};
 }
 
 static Value standard_draw(Elaborator *e, Arguments arguments) {
@@ -165,23 +165,23 @@ static Value standard_draw(Elaborator *e, Arguments arguments) {
 }
 
 /* In the form, OP_STREAM stands for the number of the sample. */
-static Value sample_number(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+static Value sample_number(Elaborator *e, Arguments arguments [[maybe_unused]]) {
     return scalar_value(build_source(e->builder, OP_STREAM));
 }
 
-static Value takes_points(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+static Value takes_points(Elaborator *e, Arguments arguments [[maybe_unused]]) {
     return scalar_value(boolean(e->form && is_stratified(e->form->sampler)));
 }
 
-static Value has_floats(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+static Value has_floats(Elaborator *e, Arguments arguments [[maybe_unused]]) {
     return scalar_value(boolean(e->arithmetic != ARITHMETIC_FIXED));
 }
 
-static Value has_score(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+static Value has_score(Elaborator *e, Arguments arguments [[maybe_unused]]) {
     return scalar_value(boolean(has_value(e->score)));
 }
 
-static Value given_score(Elaborator *e, Arguments arguments G_GNUC_UNUSED) {
+static Value given_score(Elaborator *e, Arguments arguments [[maybe_unused]]) {
     return e->score;
 }
 

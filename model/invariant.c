@@ -13,7 +13,7 @@ typedef struct {
 /* Nothing is left of the loop budget's bookkeeping if no sample can spend it. */
 static const Storage *local_of(const Marker *m, const Node *node) {
     bool is_dropped = node->storage == m->form->turns_left && !can_run_out_of_turns(m->form);
-    return is_dropped ? NULL : node->storage;
+    return is_dropped ? nullptr : node->storage;
 }
 
 static bool depends_on_sample(const Marker *m, const Node *node) {
@@ -54,8 +54,9 @@ static void note_locals(Marker *m, const Node *node, bool varies) {
 void mark_invariants(Form *form) {
     Context *context = form->builder->context;
     const Region *root = form->builder->root;
-    Marker m = {form, NEW(context, bool, form->builder->node_count), new_map(context, NULL, NULL),
-                new_map(context, NULL, NULL), .changed = true};
+    Marker m = {form, NEW(context, bool, form->builder->node_count),
+                new_map(context, nullptr, nullptr), new_map(context, nullptr, nullptr),
+                .changed = true};
     for (int pass = 0; pass < MOST_PASSES && m.changed; pass++) {
         m.changed = false;
         g_hash_table_remove_all(m.consulted);

@@ -30,7 +30,8 @@ static void family_free(void *data) {
 }
 
 static GHashTable *new_bytes_map(void) {
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                 nullptr);
 }
 
 Joiner *joiner_new(void) {
@@ -66,8 +67,8 @@ static uint32_t share_table(Joiner *joiner, Type type, const uint64_t *data, uin
     put_number(key, type);
     put_blob(key, data, length * sizeof *data);
     g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(key);
-    void *number = NULL;
-    if (!g_hash_table_lookup_extended(joiner->table_numbers, bytes, NULL, &number)) {
+    void *number = nullptr;
+    if (!g_hash_table_lookup_extended(joiner->table_numbers, bytes, nullptr, &number)) {
         number = GUINT_TO_POINTER(joiner->tables->len);
         g_hash_table_insert(joiner->table_numbers, g_bytes_ref(bytes), number);
         g_array_append_vals(joiner->tables, &(Array){.type = type, .length = length}, 1);
@@ -213,7 +214,7 @@ static uint32_t emit_value(Joiner *joiner, const Copy *copy, uint32_t constant, 
 /* They all come first, outside the member's own loops. */
 static void emit_values(Joiner *joiner, Copy *copy) {
     const Program *program = copy->family->first;
-    g_autoptr(GHashTable) loads = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) loads = g_hash_table_new(nullptr, nullptr);
     for (uint32_t at = 0; at < program->code_length; at++) {
         const Instruction *step = &program->code[at];
         if (is_number_constant(step)) {
@@ -295,7 +296,7 @@ GBytes *joiner_encode(Joiner *joiner, GError **error) {
     };
     if (!program_validate(&joined, error)) {
         g_prefix_error(error, "the sweep has too many points for this model: ");
-        return NULL;
+        return nullptr;
     }
     return program_encode(&joined);
 }

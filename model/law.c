@@ -44,7 +44,7 @@ static Value run_law(Elaborator *e, Law law, Value score) {
     e->score = score;
     Value drawn = e->builder->is_narrow ? run_narrow_law(e, law)
                                         : run_function(e, law.distribution, law.arguments);
-    e->score = (Value){0};
+    e->score = (Value){};
     return drawn;
 }
 
@@ -101,7 +101,7 @@ static Value draw_factors(Elaborator *e, Law law, Shape shape) {
     Tensor *drawn = tensor_new(e->context, shape, true);
     for (uint32_t i = 0; i < size_of(shape); i++) {
         e->builder->factor = element_name(e->context, name, shape, i);
-        drawn->items[i] = draw_at(e, law, (Value){0}, index_at(i));
+        drawn->items[i] = draw_at(e, law, (Value){}, index_at(i));
     }
     return tensor_value(drawn);
 }

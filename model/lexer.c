@@ -94,12 +94,12 @@ static TokenKind kind_of_word(const char *word) {
 }
 
 const char *normal_name(Context *context, const char *text) {
-    if (!g_utf8_validate(text, -1, NULL) || !starts_name(g_utf8_get_char(text)) ||
+    if (!g_utf8_validate(text, -1, nullptr) || !starts_name(g_utf8_get_char(text)) ||
         *end_of_name(text)) {
-        return NULL;
+        return nullptr;
     }
     const char *name = normalized(context, text, strlen(text));
-    return kind_of_word(name) == TOKEN_NAME ? name : NULL;
+    return kind_of_word(name) == TOKEN_NAME ? name : nullptr;
 }
 
 static void read_word(Lexer *lexer, Token *token) {
@@ -134,7 +134,7 @@ static double read_decimal(Lexer *lexer, const Token *token) {
         end = after_digits(exponent);
         g_string_append_len(digits, exponent, end - exponent);
     }
-    double number = g_ascii_strtod(digits->str, NULL);
+    double number = g_ascii_strtod(digits->str, nullptr);
     g_string_free(digits, true);
     if (isinf(number) || (number == 0 && !is_zero)) {
         fault(lexer->context, token->place, "this number is too %s; the range is 5e-324 to 1.8e308",
@@ -145,7 +145,7 @@ static double read_decimal(Lexer *lexer, const Token *token) {
 }
 
 static void read_hexadecimal(Lexer *lexer, Token *token) {
-    char *end = NULL;
+    char *end = nullptr;
     token->kind = TOKEN_INTEGER;
     token->bits = g_ascii_strtoull(lexer->next, &end, 16);
     if (*end == 'p' || (end[0] == '.' && end[1] != '.')) {

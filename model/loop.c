@@ -210,7 +210,7 @@ static void offer_exit(Elaborator *e, RolledLoop *rolled) {
 }
 
 bool leave_loop_here(Elaborator *e) {
-    RolledLoop *rolled = e->frame->loops ? e->frame->loops->rolled : NULL;
+    RolledLoop *rolled = e->frame->loops ? e->frame->loops->rolled : nullptr;
     if (!rolled || rolled->body != e->builder->current ||
         !is_number(has_jumped(e, 1 << SLOT_CONTINUED), false)) {
         return false;
@@ -291,7 +291,7 @@ static void run_rolled(Elaborator *e, const Loop *loop, Scalar count, Storage *t
     LoopLink *link = e->frame->loops;
     link->rolled = &rolled;
     build_turn(e, loop, &rolled, turn, count, turns_taken);
-    link->rolled = NULL;
+    link->rolled = nullptr;
     end_region(e->builder);
     e->enclosing_turns = enclosing_turns;
     for (uint32_t i = 0; i < slots.count; i++) {
@@ -307,13 +307,13 @@ static void run_within_budget(Elaborator *e, const Loop *loop) {
     Scalar count = build_binary(builder, OP_MAX, loop->count, real(0));
     count = build_convert(builder, TYPE_I32, build_binary(builder, OP_MIN, count, real(most)));
     if (is_free) {
-        run_rolled(e, loop, count, NULL);
+        run_rolled(e, loop, count, nullptr);
         return;
     }
     e->form->most_turns += e->enclosing_turns * range_of(count).high;
     if (loop->stmt->kind == STMT_FOR && !may_leave(loop->stmt)) {
         charge(e, loop, count);
-        run_rolled(e, loop, count, NULL);
+        run_rolled(e, loop, count, nullptr);
         return;
     }
     Storage *turns_taken = new_local(builder, TYPE_I32, 1);

@@ -39,30 +39,30 @@ static Range distance_range(Elaborator *e, int function, Range a, Range b);
 #define UNIT {-1, 1}
 
 static const MathsFunction functions[] = {
-    {"exp", 18, RISING, ALL, POSITIVE, NULL},
-    {"expm1", 24, RISING, ALL, {-1, INFINITY}, NULL},
-    {"log", 30, RISING, POSITIVE, ALL, NULL},
-    {"log1p", 42, RISING, {-1, INFINITY}, ALL, NULL},
-    {"log2", 32, RISING, POSITIVE, ALL, NULL},
-    {"log10", 34, RISING, POSITIVE, ALL, NULL},
-    {"cbrt", 30, RISING, ALL, ALL, NULL},
-    {"sin", 22, WAVY, FINITE, UNIT, NULL},
-    {"cos", 22, WAVY, FINITE, UNIT, NULL},
-    {"tan", 60, WAVY, FINITE, FINITE, NULL},
-    {"asin", 42, RISING, UNIT, ALL, NULL},
-    {"acos", 42, FALLING, UNIT, POSITIVE, NULL},
-    {"atan", 42, RISING, ALL, ALL, NULL},
-    {"sinh", 45, RISING, ALL, ALL, NULL},
-    {"cosh", 30, RISING_IN_SIZE, ALL, POSITIVE, NULL},
-    {"tanh", 45, RISING, ALL, UNIT, NULL},
-    {"erf", 60, RISING, ALL, UNIT, NULL},
-    {"erfc", 100, FALLING, ALL, {0, 2}, NULL},
-    {"lgamma", 140, WAVY, ALL, ALL, NULL},
-    {"normal_cdf", 100, RISING, ALL, {0, 1}, NULL},
-    {"normal_quantile", 75, RISING, {0, 1}, ALL, NULL},
-    {"sign", 4, STEPPED, ALL, UNIT, NULL},
-    {"ceil", 3, STEPPED, ALL, ALL, NULL},
-    {"round", 5, STEPPED, ALL, ALL, NULL},
+    {"exp", 18, RISING, ALL, POSITIVE, nullptr},
+    {"expm1", 24, RISING, ALL, {-1, INFINITY}, nullptr},
+    {"log", 30, RISING, POSITIVE, ALL, nullptr},
+    {"log1p", 42, RISING, {-1, INFINITY}, ALL, nullptr},
+    {"log2", 32, RISING, POSITIVE, ALL, nullptr},
+    {"log10", 34, RISING, POSITIVE, ALL, nullptr},
+    {"cbrt", 30, RISING, ALL, ALL, nullptr},
+    {"sin", 22, WAVY, FINITE, UNIT, nullptr},
+    {"cos", 22, WAVY, FINITE, UNIT, nullptr},
+    {"tan", 60, WAVY, FINITE, FINITE, nullptr},
+    {"asin", 42, RISING, UNIT, ALL, nullptr},
+    {"acos", 42, FALLING, UNIT, POSITIVE, nullptr},
+    {"atan", 42, RISING, ALL, ALL, nullptr},
+    {"sinh", 45, RISING, ALL, ALL, nullptr},
+    {"cosh", 30, RISING_IN_SIZE, ALL, POSITIVE, nullptr},
+    {"tanh", 45, RISING, ALL, UNIT, nullptr},
+    {"erf", 60, RISING, ALL, UNIT, nullptr},
+    {"erfc", 100, FALLING, ALL, {0, 2}, nullptr},
+    {"lgamma", 140, WAVY, ALL, ALL, nullptr},
+    {"normal_cdf", 100, RISING, ALL, {0, 1}, nullptr},
+    {"normal_quantile", 75, RISING, {0, 1}, ALL, nullptr},
+    {"sign", 4, STEPPED, ALL, UNIT, nullptr},
+    {"ceil", 3, STEPPED, ALL, ALL, nullptr},
+    {"round", 5, STEPPED, ALL, ALL, nullptr},
     {"pow", 80, .of_two = power_range},
     {"mod", 16, .of_two = remainder_range},
     {"atan2", 48, .of_two = angle_range},
@@ -136,7 +136,7 @@ static Range power_range(Elaborator *e, int function, Range base, Range exponent
     return result;
 }
 
-static Range remainder_range(Elaborator *e G_GNUC_UNUSED, int function G_GNUC_UNUSED, Range a,
+static Range remainder_range(Elaborator *e [[maybe_unused]], int function [[maybe_unused]], Range a,
                              Range b) {
     Range result = {fmin(b.low, 0), fmax(b.high, 0), .whole = a.whole && b.whole};
     result.nan = !range_is_finite(a) || b.nan || (b.low <= 0 && b.high >= 0);
@@ -146,7 +146,7 @@ static Range remainder_range(Elaborator *e G_GNUC_UNUSED, int function G_GNUC_UN
     return result;
 }
 
-static Range angle_range(Elaborator *e G_GNUC_UNUSED, int function G_GNUC_UNUSED, Range a,
+static Range angle_range(Elaborator *e [[maybe_unused]], int function [[maybe_unused]], Range a,
                          Range b) {
     return widened(-M_PI, M_PI, a.nan || b.nan);
 }
@@ -183,7 +183,7 @@ static const Function *form_for(Elaborator *e, const char *arithmetic, int funct
 
 /* fixed.c has four functions of its own, and the prelude writes some others with those. */
 static bool stays_a_call_when_fixed(int function) {
-    static const char *const names[] = {"exp", "log", "sin", "cos", NULL};
+    static const char *const names[] = {"exp", "log", "sin", "cos", nullptr};
     return g_strv_contains(names, functions[function].name);
 }
 
@@ -200,7 +200,7 @@ static Scalar call_fixed(Elaborator *e, int function, Scalar a, Scalar b) {
 }
 
 static Scalar inline_narrow(Elaborator *e, int function, Scalar a, Scalar b) {
-    const Function *body = a.type == TYPE_F32 ? form_for(e, "f32", function) : NULL;
+    const Function *body = a.type == TYPE_F32 ? form_for(e, "f32", function) : nullptr;
     if (body) {
         return run_function(e, body, (Value[]){scalar_value(a)}).scalar;
     }

@@ -68,7 +68,7 @@ Model *model_compile(const ModelSpec *spec, Diagnostic *diagnostic) {
     model->context = context_new();
     Compilation compilation = {model, spec};
     bool compiled = context_run(model->context, compile, &compilation, diagnostic);
-    return compiled ? g_steal_pointer(&model) : NULL;
+    return compiled ? g_steal_pointer(&model) : nullptr;
 }
 
 typedef struct {
@@ -84,10 +84,10 @@ static void parse_only(void *argument) {
 
 char **model_extern_names(const char *source) {
     g_autoptr(Context) context = context_new();
-    g_auto(Diagnostic) diagnostic = {0};
+    g_auto(Diagnostic) diagnostic = {};
     Parsing parsing = {.context = context, .source = source};
     if (!context_run(context, parse_only, &parsing, &diagnostic)) {
-        return NULL;
+        return nullptr;
     }
     char **names = g_new0(char *, parsing.module->externs.count + 1);
     for (uint32_t i = 0; i < parsing.module->externs.count; i++) {
@@ -180,7 +180,7 @@ static void lower(void *argument) {
 static Program *program_for(Request request, Diagnostic *diagnostic) {
     g_autoptr(Context) context = context_new();
     request.context = context;
-    return context_run(context, lower, &request, diagnostic) ? request.program : NULL;
+    return context_run(context, lower, &request, diagnostic) ? request.program : nullptr;
 }
 
 Program *model_program(Model *model, Stage stage, const Layout *layout, Diagnostic *diagnostic) {
@@ -203,7 +203,7 @@ void model_set_caller(Model *model, Caller *caller) {
 
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {
     const Program *tracing = tracing_at(model, sample, diagnostic);
-    return tracing ? trace_sample(model->form, tracing, seed, sample, model->caller) : NULL;
+    return tracing ? trace_sample(model->form, tracing, seed, sample, model->caller) : nullptr;
 }
 
 bool model_replay_range(Model *model, uint64_t seed, uint64_t first, uint64_t end,

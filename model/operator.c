@@ -20,7 +20,7 @@ Shape common_shape(Elaborator *e, const Value *values, uint32_t count) {
 }
 
 static Scalar apply_at(Elaborator *e, Mapping mapping, const Value *operands, Scalar position) {
-    Scalar scalars[3] = {0};
+    Scalar scalars[3] = {};
     for (uint32_t i = 0; i < mapping.arity; i++) {
         /* One load serves both sides of `x * x`, which is then known not to be negative. */
         bool repeats = i > 0 && same_value(operands[i], operands[i - 1]);
@@ -76,7 +76,7 @@ Scalar apply_op(Elaborator *e, const Scalar *operands, int op) {
     if (!op_accepts(op, leader.type)) {
         REJECT(e, "this operation does not take %s", is_float(leader.type) ? "floats" : "integers");
     }
-    Scalar typed[3] = {0};
+    Scalar typed[3] = {};
     for (unsigned i = 0; i < count; i++) {
         typed[i] = build_convert(e->builder, leader.type, operands[i]);
     }
@@ -104,7 +104,7 @@ static Scalar apply_logic(Elaborator *e, const Scalar *operands, int op) {
     return build_binary(e->builder, op, left, apply_truth(e, &operands[1], false));
 }
 
-static Scalar apply_select(Elaborator *e, const Scalar *operands, int variant G_GNUC_UNUSED) {
+static Scalar apply_select(Elaborator *e, const Scalar *operands, int variant [[maybe_unused]]) {
     Scalar condition = apply_truth(e, operands, false);
     Type type = common_type(e->context, operands[1], operands[2]);
     Scalar taken = build_convert(e->builder, type, operands[1]);

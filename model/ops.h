@@ -1,8 +1,6 @@
 /* What the compiler, the validator and the back ends need to know of each operation. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "model/ir.h"
 
 typedef struct {

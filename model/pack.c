@@ -92,21 +92,21 @@ static GBytes *image_of(const Program *program) {
     for (uint32_t i = 0; i < program->bank_count; i++) {
         append(image, &(PackedBank){program->banks[i].length}, sizeof(PackedBank));
     }
-    append(image, &(uint64_t){0}, packed_image_bytes(&header) - image->len);
+    append(image, &(uint64_t){}, packed_image_bytes(&header) - image->len);
     return g_byte_array_free_to_bytes(image);
 }
 
 GBytes *program_pack(const Program *program, uint32_t room, const char *whom, GError **error) {
     if (!is_self_contained(program)) {
         error_set(error, ERROR_FAILED, "the model calls native code, which %s cannot run", whom);
-        return NULL;
+        return nullptr;
     }
     uint64_t needed = bytes_to_run(program);
     if (needed > room) {
         error_set(error, ERROR_FAILED,
                   "the model does not fit: it needs %" PRIu64 " bytes, and %s has %u for it",
                   needed, whom, room);
-        return NULL;
+        return nullptr;
     }
     return image_of(program);
 }

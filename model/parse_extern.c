@@ -49,7 +49,7 @@ static void parse_arguments(Parser *parser, Function *function, Signature *signa
             FIRST_NAMED_SLOT + function->defaults.count) {
             fault(parser->context, name->place, "`%s` is already a parameter", name->text);
         }
-        APPEND(parser->context, function->defaults, NULL);
+        APPEND(parser->context, function->defaults, nullptr);
     } while (accept_token(parser, TOKEN_COMMA));
     expect_token(parser, TOKEN_CLOSE_PAREN, "`,` or `)`");
 }

@@ -40,7 +40,7 @@ static Block parse_block(Parser *parser) {
     go_deeper(parser);
     parser->blocks++;
     accept_token(parser, TOKEN_NEWLINE);
-    Block block = {0};
+    Block block = {};
     while (!accept_token(parser, TOKEN_CLOSE_BRACE)) {
         if (parser->token->kind == TOKEN_END) {
             fault(parser->context, opening, "this `{` is not closed");
@@ -76,7 +76,7 @@ static void note_block(Parser *parser, Stmt *outer, GHashTable *seen, Block bloc
 }
 
 static Stmt *with_effects_noted(Parser *parser, Stmt *stmt) {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     if (stmt->kind != STMT_IF) {
         /* A loop keeps its own flags to itself. */
         g_hash_table_add(seen, GUINT_TO_POINTER(SLOT_CONTINUED));
@@ -284,7 +284,7 @@ static void parse_parameters(Parser *parser, Function *function) {
         /* A default is read in the model's scope, not the function's. */
         parser->function = &parser->module->main;
         APPEND(parser->context, function->defaults,
-               accept_token(parser, TOKEN_ASSIGN) ? parse_expression(parser) : NULL);
+               accept_token(parser, TOKEN_ASSIGN) ? parse_expression(parser) : nullptr);
         parser->function = function;
     }
 }

@@ -61,18 +61,18 @@ static uint64_t side_within(uint64_t budget, uint32_t dimensions) {
 static void fit_grid(Form *form, const Survey *survey, const ModelSpec *spec) {
     Context *context = form->builder->context;
     if (survey->draws_vary || form->dimensions == 0) {
-        fault(context, (Place){0},
+        fault(context, (Place){},
               "a grid needs draws whose number is fixed, but this model has %s; use `sobol`",
               survey->draws_vary ? "some in a loop of random length" : "none");
     }
     if (spec->grid_count > 0 && spec->grid_count != form->dimensions) {
-        fault(context, (Place){0}, "\"grid\" has %zu size%s, but a sample makes %.15g draw%s",
+        fault(context, (Place){}, "\"grid\" has %zu size%s, but a sample makes %.15g draw%s",
               spec->grid_count, spec->grid_count == 1 ? "" : "s", survey->fixed_draws,
               form->dimensions == 1 ? "" : "s");
     }
     uint64_t side = side_within(spec->grid_budget, form->dimensions);
     if (spec->grid_count == 0 && side < 2 && spec->grid_budget > 1) {
-        fault(context, (Place){0},
+        fault(context, (Place){},
               "a sample makes %.15g draws, and the budget does not pay for a grid of even two "
               "points along each; use `sobol`",
               survey->fixed_draws);
@@ -84,7 +84,7 @@ static void fit_grid(Form *form, const Survey *survey, const ModelSpec *spec) {
         points *= form->grid[i];
     }
     if (points > MOST_GRID_POINTS || (double)spec->grid_budget > MOST_GRID_POINTS) {
-        fault(context, (Place){0}, "a grid may have at most 2^50 points");
+        fault(context, (Place){}, "a grid may have at most 2^50 points");
     }
     form->grid_points = (uint64_t)points;
 }

@@ -1,25 +1,23 @@
 #include "model/prelude.h"
 
 /* The build joins the files of prelude/ into PRELUDE_FILE. */
-__asm__(".pushsection .rodata\n"
-        "prelude_text: .incbin \"" PRELUDE_FILE "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char prelude_text[] __attribute__((visibility("hidden")));
+static const char prelude_text[] = {
+#embed PRELUDE_FILE suffix(, 0)
+};
 
 static const Source source = {prelude_text, .low_level = true};
 static Context *context;
 static Module *module;
 
-static void parse_prelude(void *unused G_GNUC_UNUSED) {
+static void parse_prelude(void *unused [[maybe_unused]]) {
     module = module_new(context);
     parse(context, &source, module);
 }
 
-static void *load_prelude(void *unused G_GNUC_UNUSED) {
+static void *load_prelude(void *unused [[maybe_unused]]) {
     context = context_new();
-    Diagnostic diagnostic = {0};
-    if (!context_run(context, parse_prelude, NULL, &diagnostic)) {
+    Diagnostic diagnostic = {};
+    if (!context_run(context, parse_prelude, nullptr, &diagnostic)) {
         g_error("the prelude is broken: %s", diagnostic_format(&diagnostic));
     }
     return module;
@@ -27,5 +25,5 @@ static void *load_prelude(void *unused G_GNUC_UNUSED) {
 
 const Module *prelude(void) {
     static GOnce once = G_ONCE_INIT;
-    return g_once(&once, load_prelude, NULL);
+    return g_once(&once, load_prelude, nullptr);
 }

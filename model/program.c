@@ -81,7 +81,7 @@ static Array *get_arrays(Reader *in, uint32_t *count) {
 }
 
 static Instruction get_instruction(Reader *in) {
-    Instruction step = {0};
+    Instruction step = {};
     step.op = (uint8_t)get_number(in, OP_PROGRAM_COUNT - 1);
     step.type = (uint8_t)get_number(in, TYPE_COUNT - 1);
     const OpInfo *info = &op_info[step.op];
@@ -94,7 +94,7 @@ static Instruction get_instruction(Reader *in) {
 
 static void get_externs(Reader *in, Program *program) {
     while (in->left > 0 && !in->failed && program->extern_count < MOST_EXTERNS) {
-        Extern callee = {0};
+        Extern callee = {};
         g_autofree char *name = get_text(in);
         in->failed |= g_strlcpy(callee.name, name, sizeof callee.name) > LONGEST_EXTERN_NAME;
         callee.argument_count = get_u32(in);
@@ -136,14 +136,14 @@ Program *program_decode(const void *data, size_t size, GError **error) {
     if (format != FORMAT) {
         error_set(error, ERROR_BAD_INPUT, "the program has format %u, but this version reads %d",
                   format, FORMAT);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Program) program = get_program(&in);
     if (!reader_finished(&in)) {
         error_set(error, ERROR_BAD_INPUT, "the program is damaged, or from a newer version");
-        return NULL;
+        return nullptr;
     }
-    return program_validate(program, error) ? g_steal_pointer(&program) : NULL;
+    return program_validate(program, error) ? g_steal_pointer(&program) : nullptr;
 }
 
 void program_free(Program *program) {

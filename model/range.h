@@ -4,8 +4,6 @@
    outward margin. A range holds wherever its value is computed, whichever branch led there. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "model/ir.h"
 
 typedef struct {

@@ -46,7 +46,7 @@ Program *tracing_program(Lowering *lowering, uint32_t stream_length) {
     return flatten(lowering->builder, stream_length, &bank, 1);
 }
 
-static void keep_cell(void *cells, uint32_t bank G_GNUC_UNUSED, uint32_t cell, uint64_t value) {
+static void keep_cell(void *cells, uint32_t bank [[maybe_unused]], uint32_t cell, uint64_t value) {
     ((double *)cells)[cell] = double_of_bits(value);
 }
 
@@ -57,7 +57,7 @@ static Replay *replay_of_cells(const Form *form, const double *cells, const Call
     uint32_t fault = (uint32_t)cells[replay->out_of_turns ? CELL_FATAL_FAULT : CELL_FIRST_FAULT];
     if (fault) {
         const Site *site = &form->sites.items[fault - 1];
-        const char *known = site->is_extern && caller ? caller->fault : NULL;
+        const char *known = site->is_extern && caller ? caller->fault : nullptr;
         replay->cause = diagnostic_at(site->place, known ?: site->message);
     }
     replay->value_count = shown_count(form);
@@ -98,7 +98,7 @@ static void show_when_whole(void *data, uint32_t bank, uint32_t cell, uint64_t v
     if (cell == tracer->last_cell && tracer->to_skip > 0) {
         tracer->to_skip--;
     } else if (cell == tracer->last_cell) {
-        g_autoptr(Replay) replay = replay_of_cells(tracer->form, tracer->cells, NULL);
+        g_autoptr(Replay) replay = replay_of_cells(tracer->form, tracer->cells, nullptr);
         tracer->onlooker->see(tracer->onlooker->data, replay);
     }
 }

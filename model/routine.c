@@ -26,7 +26,7 @@ static Routine *routine_new(Elaborator *outer, RoutineBody body, const void *arg
     Builder *builder = builder_new(context);
     Elaborator *e = elaborator_aside(outer, builder);
     Scalar seed = build_node(builder, (Node){OP_SEED, TYPE_I64, .range = range_of_type(TYPE_I64)});
-    Scalar input = build(builder, OP_BITCAST, TYPE_F64, seed, (Scalar){0}, (Scalar){0});
+    Scalar input = build(builder, OP_BITCAST, TYPE_F64, seed, (Scalar){}, (Scalar){});
     Value result = body(e, scalar_value(input), argument);
     tally_elements(builder, result);
 
@@ -38,7 +38,8 @@ static Routine *routine_new(Elaborator *outer, RoutineBody body, const void *arg
     return routine;
 }
 
-static void take_result(void *results, uint32_t bank G_GNUC_UNUSED, uint32_t cell, uint64_t bits) {
+static void take_result(void *results, uint32_t bank [[maybe_unused]], uint32_t cell,
+                        uint64_t bits) {
     ((double *)results)[cell] = number_of_bits(TYPE_F64, bits);
 }
 
@@ -64,7 +65,7 @@ static Value call_by_name(Elaborator *e, Value input, const void *name) {
 }
 
 Curve curve_named(Elaborator *e, const char *name) {
-    void **routine = memo_for(e, g_hash_table_lookup(prelude()->functions, name), NULL, 0);
+    void **routine = memo_for(e, g_hash_table_lookup(prelude()->functions, name), nullptr, 0);
     *routine = *routine ?: routine_new(e, call_by_name, name);
     return (Curve){run_routine, *routine};
 }
@@ -74,7 +75,7 @@ typedef struct {
     const Value *arguments;
 } Call;
 
-static Value make_call(Elaborator *e, Value input G_GNUC_UNUSED, const void *argument) {
+static Value make_call(Elaborator *e, Value input [[maybe_unused]], const void *argument) {
     const Call *call = argument;
     return run_function(e, call->function, call->arguments);
 }
@@ -91,7 +92,7 @@ static Value *precompute(Elaborator *e, Call call) {
 Value evaluate_precomputed(Elaborator *e, const Expr *call) {
     const Expr *inner = call->operands.count == 1 ? call->operands.items[0] : call;
     const Function *function =
-        inner->kind == EXPR_CALL ? g_hash_table_lookup(prelude()->functions, inner->text) : NULL;
+        inner->kind == EXPR_CALL ? g_hash_table_lookup(prelude()->functions, inner->text) : nullptr;
     uint32_t count = inner->operands.count;
     if (!function || function->defaults.count != count) {
         REJECT(e, "`precomputed` takes one call of a prelude function, with all its arguments");

@@ -84,7 +84,7 @@ static Scalar atom_cell(const Output *output, uint32_t part) {
 
 static void scatter_to_bins(const Scatter *s) {
     Elaborator *e = s->l->e;
-    Binning most = {0};
+    Binning most = {};
     for (uint32_t i = 0; i < s->element->count; i++) {
         const Binning *binning = s->element->outputs[i].binning;
         most.precision = binning->precision;
@@ -94,7 +94,7 @@ static void scatter_to_bins(const Scatter *s) {
     }
     uint32_t zones = most.zone_count;
     Value x = scalar_value(s->element->value);
-    Value parts[] = {x, scalar_value(real(most.precision)), [7] = {.text = NULL}};
+    Value parts[] = {x, scalar_value(real(most.precision)), [7] = {.text = nullptr}};
     const Setting of_zones[] = {zone_start,  zone_origin, zone_grain,
                                 zone_centre, zone_first,  zone_last};
     for (size_t i = 0; i < G_N_ELEMENTS(of_zones); i++) {
@@ -117,11 +117,11 @@ static void scatter_to_bins(const Scatter *s) {
     }
 }
 
-static Scalar first_chosen(const Output *output, uint32_t part G_GNUC_UNUSED) {
+static Scalar first_chosen(const Output *output, uint32_t part [[maybe_unused]]) {
     return index_at(output->first_chosen);
 }
 
-static Scalar edge_count(const Output *output, uint32_t part G_GNUC_UNUSED) {
+static Scalar edge_count(const Output *output, uint32_t part [[maybe_unused]]) {
     return index_at(output->edge_count);
 }
 
@@ -171,7 +171,7 @@ Value final_number(const Form *form, const char *name) {
             return named->value;
         }
     }
-    return (Value){0};
+    return (Value){};
 }
 
 static Value pixel_along(Lowering *l, const Axis *axis) {

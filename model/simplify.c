@@ -9,7 +9,7 @@
 #include "model/builder.h"
 #include "model/ops.h"
 
-static const Scalar none = {0};
+static const Scalar none = {};
 
 static bool is_some(Scalar value) {
     return value.type != TYPE_NONE;

@@ -79,7 +79,7 @@ static uint32_t declare_locals(GString *out, const Program *program, const Diale
 }
 
 uint32_t source_large_words(const Program *program, const Dialect *dialect) {
-    return declare_locals(NULL, program, dialect);
+    return declare_locals(nullptr, program, dialect);
 }
 
 static Array array_of(const Program *program, const Instruction *step) {
@@ -92,7 +92,7 @@ static Array array_of(const Program *program, const Instruction *step) {
     case OP_TALLY:
         return (Array){.length = program->banks[step->immediate].length};
     default:
-        return (Array){0};
+        return (Array){};
     }
 }
 

@@ -1,8 +1,6 @@
 /* Stretches of a valid program, for back ends that walk its structure. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "model/ir.h"
 
 /* Instructions of one region, with all that is nested in them. */

@@ -26,7 +26,7 @@ static void add_inner(Survey *survey, const Node *control) {
 }
 
 Survey survey_of(const Region *region) {
-    Survey survey = {0};
+    Survey survey = {};
     for (uint32_t i = 0; i < region->nodes.count; i++) {
         const Node *node = region->nodes.items[i];
         survey.cost += cost_of(node);

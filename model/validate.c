@@ -234,7 +234,7 @@ static const char *check_instruction(Validator *v) {
         v->in_scope[v->at] = true;
         v->visible[v->visible_count++] = v->at;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool check_code(Program *program, GError **error) {

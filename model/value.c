@@ -74,7 +74,7 @@ bool each_next(Each *each) {
 Tensor *tensor_new(Context *context, Shape shape, bool listed) {
     Tensor *tensor = NEW(context, Tensor, 1);
     tensor->shape = shape;
-    tensor->items = listed ? NEW(context, Scalar, size_of(shape)) : NULL;
+    tensor->items = listed ? NEW(context, Scalar, size_of(shape)) : nullptr;
     return tensor;
 }
 
@@ -109,7 +109,7 @@ Type common_type(Context *context, Scalar a, Scalar b) {
         return MIN(left, right);
     }
     if (left != right && !is_constant(a) && !is_constant(b)) {
-        fault(context, (Place){0}, "two operands have different types");
+        fault(context, (Place){}, "two operands have different types");
     }
     return is_constant(a) ? right : left;
 }
@@ -192,14 +192,14 @@ void put_element(Builder *builder, Tensor *tensor, Scalar position, Scalar eleme
     uint32_t size = size_of(tensor->shape);
     if (tensor->items) {
         tensor->items[MIN(position.bits, size - 1)] = element;
-        tensor->storage = NULL;
+        tensor->storage = nullptr;
         return;
     }
     tensor->storage =
         tensor->storage ?: new_local(builder, stored_type(builder, element.type), size);
     Type type = tensor->storage->type;
     if (!can_become(element, type)) {
-        fault(builder->context, (Place){0}, "an element has another type than its array");
+        fault(builder->context, (Place){}, "an element has another type than its array");
     }
     build_store(builder, tensor->storage, position, build_convert(builder, type, element));
 }

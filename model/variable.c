@@ -77,7 +77,7 @@ static bool read_constant(Elaborator *e, const char *name, Value *value) {
 }
 
 Value value_of_name(Elaborator *e, uint32_t slot) {
-    Value value = {0};
+    Value value = {};
     const char *name = name_at(e, slot);
     if (read_from(e, e->frame, slot, &value) ||
         (!e->frame->in_prelude && read_global(e, name, &value)) ||
@@ -104,7 +104,7 @@ void assign(Elaborator *e, uint32_t slot, Value value) {
         }
         value.tensor->owner = value.tensor->owner ?: variable;
     } else if (value.tensor) {
-        value.tensor->owner = NULL; /* a list is copied by whoever changes it first */
+        value.tensor->owner = nullptr; /* a list is copied by whoever changes it first */
     }
     *variable = (Variable){value, .certainty = VARIABLE_SET};
 }
@@ -123,7 +123,7 @@ Variable *save_variables(Elaborator *e, SlotList slots) {
         saved[i] = *variable_at(e, slots.items[i]);
         Tensor *tensor = saved[i].value.tensor;
         if (tensor && tensor->items) {
-            tensor->owner = NULL;
+            tensor->owner = nullptr;
         }
     }
     return saved;

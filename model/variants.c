@@ -44,7 +44,7 @@ static void draw_pair(Lowering *l, const Node *draw) {
 static void draw_pairs(Lowering *l, const Region *region) {
     for (uint32_t i = 0; i < region->nodes.count; i++) {
         const Node *node = region->nodes.items[i];
-        Survey body = node->op == OP_LOOP ? survey_of(node->body) : (Survey){0};
+        Survey body = node->op == OP_LOOP ? survey_of(node->body) : (Survey){};
         if (node->op == OP_DRAW) {
             draw_pair(l, node);
         } else if (body.fixed_draws > 0 && !body.exits) {

@@ -29,7 +29,7 @@ static bool read_field(const Field *field, const json_t *value, const char *what
 static bool read_entry(const char *key, const json_t *value, const char *what, const Field *fields,
                        GError **error) {
     g_autofree char *quoted = value_quote(key);
-    g_autofree char *place = g_strconcat(quoted, " in ", what, NULL);
+    g_autofree char *place = g_strconcat(quoted, " in ", what, nullptr);
     Suggestion suggestion = {.typed = key};
     for (; fields->key; fields++) {
         if (strcmp(key, fields->key) == 0) {
@@ -54,8 +54,8 @@ bool fields_read(const json_t *object, const char *what, const Field *fields, GE
     if (!json_is_object(object)) {
         return refuse_shape(object, what, fields, error);
     }
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach((json_t *)object, key, value) {
         if (!read_entry(key, value, what, fields, error)) {
             return false;

@@ -105,7 +105,7 @@ static void add_distribution(Writer *writer) {
     g_autoptr(Distribution) distribution =
         summaries_need_bins(summaries)
             ? distribution_read(writer->reading, output, writer->estimate)
-            : NULL;
+            : nullptr;
     if (distribution && summaries->level_count > 0) {
         add_quantiles(writer, distribution);
     }

@@ -85,7 +85,7 @@ static bool check_sizes(const Layout *layout, const Job *job, GError **error) {
 
 /* An element's own histogram comes before its array's. */
 static void copy_edges(Output *output, const Summaries *summaries) {
-    const ChosenBins *best = NULL;
+    const ChosenBins *best = nullptr;
     for (size_t i = 0; i < summaries->chosen_count; i++) {
         const ChosenBins *chosen = &summaries->chosen[i];
         if (name_covers_output(chosen->output, output) &&

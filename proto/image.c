@@ -65,24 +65,24 @@ static GBytes *encode(const Image *image, const uint32_t *painted, GError **erro
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
     g_autofree void *file = g_malloc(size);
     png_int_32 bottom_up = -(png_int_32)(image->x.pixels * CHANNELS);
-    if (!png_image_write_to_memory(&png, file, &size, 0, painted, bottom_up, NULL)) {
+    if (!png_image_write_to_memory(&png, file, &size, 0, painted, bottom_up, nullptr)) {
         error_set(error, ERROR_FAILED, "cannot encode the image: %s", png.message);
-        return NULL;
+        return nullptr;
     }
     return g_bytes_new(file, size);
 }
 
 GBytes *image_png(const Plan *plan, const Tally *tally, Interval *range, GError **error) {
-    if (!tally || tally_failed(tally, NULL)) {
+    if (!tally || tally_failed(tally, nullptr)) {
         error_set(error, ERROR_FAILED, "the job has no samples to make an image of");
-        return NULL;
+        return nullptr;
     }
     Reading reading = {plan_layout(plan, 0), tally};
     const Image *image = &reading.layout->image;
     uint32_t pixels = image->x.pixels * image->y.pixels;
     if (pixels == 0) {
         error_set(error, ERROR_BAD_INPUT, "the job has no \"image\"");
-        return NULL;
+        return nullptr;
     }
     Interval means = range_of_means(reading, pixels);
     if (range) {

@@ -47,8 +47,8 @@ static bool parse_keys(const char *path, Invitation *invitation) {
     Keys keys;
     size_t size = 0;
     if (path[0] != '/' ||
-        sodium_base642bin((uint8_t *)&keys, sizeof keys, path + 1, strlen(path + 1), NULL, &size,
-                          NULL, ENCODING) != 0 ||
+        sodium_base642bin((uint8_t *)&keys, sizeof keys, path + 1, strlen(path + 1), nullptr, &size,
+                          nullptr, ENCODING) != 0 ||
         size != sizeof keys) {
         return false;
     }
@@ -60,7 +60,7 @@ static bool parse_keys(const char *path, Invitation *invitation) {
 bool invitation_parse(const char *text, Invitation *invitation, GError **error) {
     size_t mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     g_autofree char *line = g_strstrip(g_strdup(text + mark));
-    g_autoptr(GUri) uri = g_uri_parse(line, G_URI_FLAGS_NONE, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(line, G_URI_FLAGS_NONE, nullptr);
     if (!uri || strcmp(g_uri_get_scheme(uri), SCHEME) != 0 || g_uri_get_port(uri) <= 0 ||
         !invitation_host_is_valid(g_uri_get_host(uri))) {
         return error_set(error, ERROR_BAD_INPUT,

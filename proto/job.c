@@ -21,10 +21,11 @@ enum {
 #define HIGHEST_CONFIDENCE 0.999999999
 
 static const Choices samplers = {
-    (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", NULL}, 5};
-static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", NULL}, 4};
-static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", NULL}, 1};
-static const Choices invalid_policies = {(const char *const[]){"fail", "skip", NULL}, 2};
+    (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", nullptr}, 5};
+static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", nullptr},
+                                    4};
+static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", nullptr}, 1};
+static const Choices invalid_policies = {(const char *const[]){"fail", "skip", nullptr}, 2};
 
 static bool join_lines(const json_t *lines, const char *what, GString *source, GError **error) {
     for (size_t i = 0; i < json_array_size(lines); i++) {
@@ -83,8 +84,8 @@ static bool read_params(Job *job, const json_t *value, const char *what, GError 
     }
     job->params = g_new0(Param, json_object_size(value) + 1);
     size_t room = MOST_PARAM_VALUES;
-    const char *name = NULL;
-    json_t *entry = NULL;
+    const char *name = nullptr;
+    json_t *entry = nullptr;
     json_object_foreach((json_t *)value, name, entry) {
         if (!param_read(&job->params[job->param_count++], name, entry, &room, error)) {
             return false;
@@ -99,14 +100,14 @@ static bool read_references(Job *job, const json_t *value, const char *what, GEr
         return false;
     }
     job->references = g_new0(Reference, json_object_size(value) + 1);
-    const char *name = NULL;
-    json_t *entry = NULL;
+    const char *name = nullptr;
+    json_t *entry = nullptr;
     json_object_foreach((json_t *)value, name, entry) {
         Reference *reference = &job->references[job->reference_count++];
         reference->output = g_strdup(name);
         if (!value_as_number(entry, &reference->value)) {
             g_autofree char *quoted = value_quote(name);
-            g_autofree char *place = g_strconcat("the reference for ", quoted, NULL);
+            g_autofree char *place = g_strconcat("the reference for ", quoted, nullptr);
             return value_refuse(entry, place, "a number", error);
         }
     }
@@ -182,7 +183,7 @@ static bool read_grid(Job *job, const json_t *value, const char *what, GError **
     return true;
 }
 
-static bool read_method(Job *job G_GNUC_UNUSED, const json_t *value, const char *what,
+static bool read_method(Job *job [[maybe_unused]], const json_t *value, const char *what,
                         GError **error) {
     int choice = 0;
     return value_read_choice(value, what, &methods, &choice, error);
@@ -349,7 +350,7 @@ static const char *clash_with_sensitivity(const Job *job) {
     if (!job->summaries.sensitivity) {
         return job->tolerance.narrowed && job->tolerance.judges[FIGURE_SENSITIVITY]
                    ? "the \"tolerance\" is of sensitivity, but the job has no \"sensitivity\""
-                   : NULL;
+                   : nullptr;
     }
     if (job->skip_invalid) {
         return "\"sensitivity\" needs independent inputs, and skipping invalid samples ties them "
@@ -358,7 +359,7 @@ static const char *clash_with_sensitivity(const Job *job) {
     if (job->arithmetic == ARITHMETIC_FIXED) {
         return "\"sensitivity\" needs an \"arithmetic\" other than \"fixed\"";
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Why keys that are each sound do not go together, or NULL. */
@@ -408,7 +409,7 @@ static void default_by_sampler(Job *job, const json_t *object) {
 Job *job_from_json(const json_t *object, GError **error) {
     if (!json_is_object(object)) {
         value_refuse(object, "a job", "a JSON object", error);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Job) job = g_new(Job, 1);
     *job = (Job){
@@ -419,25 +420,25 @@ Job *job_from_json(const json_t *object, GError **error) {
         .replicates = 1,
         .as_written = json_object(),
     };
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach((json_t *)object, name, value) {
         if (!read_key(job, name, value, error)) {
-            return NULL;
+            return nullptr;
         }
     }
     default_by_sampler(job, object);
     const char *clash = find_clash(job);
     if (clash) {
         error_set(error, ERROR_BAD_INPUT, "%s", clash);
-        return NULL;
+        return nullptr;
     }
-    return settle_stops(job, error) ? g_steal_pointer(&job) : NULL;
+    return settle_stops(job, error) ? g_steal_pointer(&job) : nullptr;
 }
 
 Job *job_parse(const char *text, size_t size, GError **error) {
     g_autoptr(json_t) object = job_json_parse(text, size, error);
-    return object ? job_from_json(object, error) : NULL;
+    return object ? job_from_json(object, error) : nullptr;
 }
 
 void job_free(Job *job) {
@@ -472,7 +473,7 @@ const char *job_arithmetic_name(const Job *job) {
 
 const Reference *job_reference(const Job *job, const char *output) {
     if (job->reference_count == 0) {
-        return NULL;
+        return nullptr;
     }
     return bsearch(&output, job->references, job->reference_count, sizeof(Reference),
                    compare_names);
@@ -534,5 +535,5 @@ const char *job_conflict(const Job *stored, const Job *job) {
             return name;
         }
     }
-    return job->sampler == SAMPLER_GRID && job->samples != stored->samples ? "samples" : NULL;
+    return job->sampler == SAMPLER_GRID && job->samples != stored->samples ? "samples" : nullptr;
 }

@@ -18,11 +18,11 @@ static size_t line_at(const char *text, const char *place) {
 }
 
 static char *decode_utf8(const char *data, size_t size, GError **error) {
-    const char *end = NULL;
+    const char *end = nullptr;
     if (!g_utf8_validate_len(data, size, &end)) {
         error_set(error, ERROR_BAD_INPUT, "line %zu is not UTF-8 text; save the file as UTF-8",
                   line_at(data, end));
-        return NULL;
+        return nullptr;
     }
     size_t mark = strlen(BYTE_ORDER_MARK);
     size_t start = size >= mark && memcmp(data, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
@@ -32,18 +32,18 @@ static char *decode_utf8(const char *data, size_t size, GError **error) {
 char *job_decode_text(const char *data, size_t size, GError **error) {
     if (size == 0) {
         error_set(error, ERROR_BAD_INPUT, "the job is empty");
-        return NULL;
+        return nullptr;
     }
     if (size > LARGEST_JOB_BYTES) {
         error_set(error, ERROR_BAD_INPUT, "the job is larger than the limit of %d MiB",
                   LARGEST_JOB_BYTES >> 20);
-        return NULL;
+        return nullptr;
     }
     size_t converted_size = 0;
     g_autofree char *converted =
         starts_as_utf16(data, size)
-            ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &converted_size, NULL)
-            : NULL;
+            ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", nullptr, &converted_size, nullptr)
+            : nullptr;
     return converted ? decode_utf8(converted, converted_size, error)
                      : decode_utf8(data, size, error);
 }
@@ -79,7 +79,7 @@ static const char *hint_for(const json_error_t *fault, const char *text) {
 json_t *job_json_parse(const char *text, size_t size, GError **error) {
     g_autofree char *decoded = job_decode_text(text, size, error);
     if (!decoded) {
-        return NULL;
+        return nullptr;
     }
     json_error_t fault;
     json_t *json = json_loads(decoded, JSON_REJECT_DUPLICATES, &fault);

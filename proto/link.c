@@ -36,7 +36,7 @@ Link *link_new_remote(const Invitation *invitation) {
     Link *link = g_new(Link, 1);
     *link = (Link){
         .context = zmq_ctx_new(),
-        .endpoint = g_strconcat("tcp://", address, NULL),
+        .endpoint = g_strconcat("tcp://", address, nullptr),
         .remote = true,
         .keys = {.coordinator = invitation->coordinator, .secret = invitation->secret},
     };
@@ -49,7 +49,7 @@ static void set_option(void *socket, int option, int value) {
 
 static void close_sockets(Link *link, int linger_milliseconds) {
     if (link->monitor) {
-        zmq_socket_monitor(link->socket, NULL, 0);
+        zmq_socket_monitor(link->socket, nullptr, 0);
         zmq_close(g_steal_pointer(&link->monitor));
     }
     if (link->socket) {
@@ -117,7 +117,7 @@ bool link_connect(Link *link, GError **error) {
 void link_send(Link *link, const Message *message) {
     g_autoptr(GBytes) bytes = message_encode(message);
     while (link->socket &&
-           zmq_send(link->socket, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+           zmq_send(link->socket, g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes),
                     ZMQ_DONTWAIT) < 0 &&
            errno == EINTR) {
     }
@@ -163,7 +163,7 @@ LinkEvent link_wait(Link *link, int wake, double seconds, Message *message) {
         {.socket = link->socket, .events = ZMQ_POLLIN},
         {.socket = link->monitor, .events = ZMQ_POLLIN},
     };
-    int count = 1 + (link->socket != NULL) + (link->monitor != NULL);
+    int count = 1 + (link->socket != nullptr) + (link->monitor != nullptr);
     if (zmq_poll(items, count, lround(ceil(fmax(seconds, 0) * 1000))) <= 0) {
         return LINK_QUIET;
     }

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -15,11 +16,11 @@ static char *plain_decimal(const char *text) {
     g_string_replace(plain, "\u2212", "-", 0);
     g_autofree char *trimmed = g_strstrip(g_string_free(plain, FALSE));
     bool decimal = *trimmed && strspn(trimmed, DIGITS "+-.eE") == strlen(trimmed);
-    return decimal ? g_steal_pointer(&trimmed) : NULL;
+    return decimal ? g_steal_pointer(&trimmed) : nullptr;
 }
 
 static bool read_finite(const char *plain, double *number) {
-    char *end = NULL;
+    char *end = nullptr;
     *number = g_ascii_strtod(plain, &end);
     return *end == '\0' && isfinite(*number);
 }
@@ -38,15 +39,14 @@ bool number_parse_whole(const char *text, uint64_t *number) {
     }
     const char *next = plain + (*plain == '+');
     const char *mark = next + strcspn(next, "eE");
-    int64_t exponent = *mark ? g_ascii_strtoll(mark + 1, NULL, 10) : 0;
+    int64_t exponent = *mark ? g_ascii_strtoll(mark + 1, nullptr, 10) : 0;
     exponent = CLAMP(exponent, -LARGEST_EXPONENT, LARGEST_EXPONENT);
 
     *number = 0;
     for (int64_t left = (int64_t)strspn(next, DIGITS) + exponent; left > 0; left--) {
         next += *next == '.';
         int digit = next < mark ? *next++ - '0' : 0;
-        if (__builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, digit, number)) {
+        if (ckd_mul(number, *number, 10) || ckd_add(number, *number, digit)) {
             return false;
         }
     }
@@ -58,7 +58,7 @@ char *number_text(double number) {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_ascii_formatd(text, sizeof text, formats[i], number);
-        if (g_ascii_strtod(text, NULL) == number) {
+        if (g_ascii_strtod(text, nullptr) == number) {
             break;
         }
     }
@@ -76,5 +76,5 @@ RoundStep round_step_from(double least) {
 
 double round_step_times(RoundStep step, double multiple) {
     g_autofree char *text = g_strdup_printf("%.0fe%d", multiple * step.digit, step.power);
-    return g_ascii_strtod(text, NULL) + 0.0;
+    return g_ascii_strtod(text, nullptr) + 0.0;
 }

@@ -1,7 +1,6 @@
 /* Numbers as users type them and as they are shown, whatever the locale. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A whole number in decimal, exactly: "1000000", "1e6" or "2.5e6". */

@@ -51,7 +51,7 @@ static bool read_matrix(const json_t *matrix, const char *what, Param *param, GE
 
 bool param_read(Param *param, const char *name, const json_t *value, size_t *room, GError **error) {
     g_autofree char *quoted = value_quote(name);
-    g_autofree char *what = g_strconcat("param ", quoted, NULL);
+    g_autofree char *what = g_strconcat("param ", quoted, nullptr);
     *param = (Param){.name = g_strdup(name)};
     if (!read_shape(value, what, *room, &param->shape, error)) {
         return false;

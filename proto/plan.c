@@ -25,7 +25,7 @@ static bool refuse(Diagnostic *diagnostic, const char *message) {
 static bool blame_point(Diagnostic *diagnostic, const Job *job, size_t point) {
     g_autofree char *where = plan_point_suffix(job, point);
     g_autofree char *message = diagnostic->message;
-    diagnostic->message = g_strconcat(message, where, NULL);
+    diagnostic->message = g_strconcat(message, where, nullptr);
     return false;
 }
 
@@ -80,13 +80,13 @@ GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
         Model *model = compile_point(job, point, diagnostic);
         if (!model) {
             blame_point(diagnostic, job, point);
-            return NULL;
+            return nullptr;
         }
         g_ptr_array_add(models, model);
         if (model_grid_points(model) != model_grid_points(models->pdata[0])) {
             refuse(diagnostic, "the number of draws changes along the sweep, so no one grid fits");
             blame_point(diagnostic, job, point);
-            return NULL;
+            return nullptr;
         }
     }
     share_lengths(models, job);
@@ -104,7 +104,7 @@ static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
         }
         joiner_add(joiner, program);
     }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     plan->programs[stage] = joiner_encode(joiner, &error);
     return plan->programs[stage] || refuse(diagnostic, error->message);
 }
@@ -113,19 +113,19 @@ static char **gather_warnings(const GPtrArray *models) {
     GPtrArray *warnings = g_ptr_array_new();
     for (guint i = 0; i < models->len; i++) {
         for (const char *const *warning = model_warnings(models->pdata[i]); *warning; warning++) {
-            if (!g_ptr_array_find_with_equal_func(warnings, *warning, g_str_equal, NULL)) {
+            if (!g_ptr_array_find_with_equal_func(warnings, *warning, g_str_equal, nullptr)) {
                 g_ptr_array_add(warnings, g_strdup(*warning));
             }
         }
     }
-    g_ptr_array_add(warnings, NULL);
+    g_ptr_array_add(warnings, nullptr);
     return (char **)g_ptr_array_free(warnings, FALSE);
 }
 
 static Plan *plan_of_models(const Job *job, GPtrArray *models) {
     g_autoptr(json_t) written = job_to_json(job);
     Plan *plan = g_new0(Plan, 1);
-    plan->job = job_from_json(written, NULL);
+    plan->job = job_from_json(written, nullptr);
     plan->models = models;
     plan->numerics = NUMERICS;
     plan->pilot_samples = model_pilot_samples(models->pdata[0]);
@@ -142,7 +142,7 @@ static bool begin_layouts(Plan *plan, Diagnostic *diagnostic) {
     size_t outputs = 0;
     for (size_t point = 0; point < plan->point_count; point++) {
         Layout *layout = &plan->layouts[point];
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         if (!fitting_begin(layout, plan->job, plan->models->pdata[point], &error)) {
             refuse(diagnostic, error->message);
             return point > 0 && blame_point(diagnostic, plan->job, point);
@@ -162,15 +162,15 @@ static bool begin_layouts(Plan *plan, Diagnostic *diagnostic) {
 static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
     GPtrArray *models = plan_compile_models(job, diagnostic);
     if (!models) {
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Plan) plan = plan_of_models(job, models);
     if (!begin_layouts(plan, diagnostic)) {
-        return NULL;
+        return nullptr;
     }
     bool built = piloted && plan->pilot_samples > 0 ? build_stage(plan, STAGE_PILOT, diagnostic)
-                                                    : plan_take_pilot(plan, NULL, diagnostic);
-    return built ? g_steal_pointer(&plan) : NULL;
+                                                    : plan_take_pilot(plan, nullptr, diagnostic);
+    return built ? g_steal_pointer(&plan) : nullptr;
 }
 
 Plan *plan_compile(const Job *job, Diagnostic *diagnostic) {

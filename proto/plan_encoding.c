@@ -53,7 +53,7 @@ static void get_factors(Reader *in, Plan *plan) {
 /* Once released, a tag keeps its meaning and its encoding. */
 static const Section sections[] = {
     {"factors", put_factors, get_factors},
-    {NULL, NULL, NULL},
+    {nullptr, nullptr, nullptr},
 };
 
 static uint32_t get_within(Reader *in, uint32_t least, uint32_t most) {
@@ -118,7 +118,7 @@ static void put_output(GByteArray *out, const Output *output) {
     put_double(out, output->pivot);
     put_number(out, (uint64_t)output->scale + SCALE_BIAS);
     put_doubles(out, output->edges, output->edge_count);
-    put_number(out, output->binning != NULL);
+    put_number(out, output->binning != nullptr);
     if (output->binning) {
         put_binning(out, output->binning);
     }
@@ -136,7 +136,7 @@ static void get_output(Reader *in, Output *output) {
     output->edge_count = get_count(in);
     output->edges = g_new(double, output->edge_count);
     get_doubles(in, output->edges, output->edge_count);
-    output->binning = get_number(in, 1) ? get_binning(in) : NULL;
+    output->binning = get_number(in, 1) ? get_binning(in) : nullptr;
 }
 
 static void put_axis(GByteArray *out, const Axis *axis) {
@@ -169,7 +169,7 @@ static void put_layout(GByteArray *out, const Layout *layout) {
 }
 
 static void get_layout(Reader *in, Layout *layout) {
-    uint32_t slots[2] = {0};
+    uint32_t slots[2] = {};
     layout->output_count = get_count(in);
     layout->outputs = g_new0(Output, layout->output_count);
     for (size_t i = 0; i < layout->output_count; i++) {
@@ -198,13 +198,13 @@ static void put_stage(GByteArray *out, GBytes *program) {
 static GBytes *get_stage(Reader *in) {
     size_t size = 0;
     const uint8_t *data = get_blob(in, &size);
-    return size > 0 ? g_bytes_new(data, size) : NULL;
+    return size > 0 ? g_bytes_new(data, size) : nullptr;
 }
 
 static bool adopt_stage(Plan *plan, Stage stage) {
     size_t size = 0;
     const void *data = g_bytes_get_data(plan->programs[stage], &size);
-    g_autoptr(Program) program = program_decode(data, size, NULL);
+    g_autoptr(Program) program = program_decode(data, size, nullptr);
     if (!program || program->bank_count != BANK_COUNT ||
         memcmp(program->banks, plan->banks, sizeof plan->banks) != 0) {
         return false;
@@ -232,7 +232,7 @@ static const Section *section_tagged(const char *tag) {
             return section;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* False only for a tag that this release does not know. Damage fails the reader. */
@@ -241,7 +241,7 @@ static bool get_sections(Reader *in, Plan *plan, GError **error) {
     while (true) {
         g_autofree char *tag = get_text(in);
         size_t size = 0;
-        const uint8_t *data = *tag ? get_blob(in, &size) : NULL;
+        const uint8_t *data = *tag ? get_blob(in, &size) : nullptr;
         if (!*tag || in->failed) {
             return true;
         }
@@ -305,11 +305,11 @@ Plan *plan_decode(const void *data, size_t size, GError **error) {
     uint32_t format = get_within(&in, 1, PLAN_FORMAT);
     get_plan(&in, plan);
     if (format >= FIRST_FORMAT_WITH_SECTIONS && !get_sections(&in, plan, error)) {
-        return NULL;
+        return nullptr;
     }
     if (!reader_finished(&in) || !programs_fit_layouts(plan)) {
         error_set(error, ERROR_BAD_INPUT, "the compiled job is damaged, or from a newer version");
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&plan);
 }

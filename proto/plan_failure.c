@@ -35,7 +35,7 @@ static void append_inputs(GString *message, const Replay *replay) {
 
 char *plan_describe_fault(const Replay *replay, uint64_t sample) {
     if (!replay->invalid && !replay->out_of_turns) {
-        return NULL;
+        return nullptr;
     }
     g_autofree char *cause = diagnostic_format(&replay->cause);
     return g_strdup_printf("sample %" PRIu64 " %s: %s", sample,
@@ -53,7 +53,7 @@ static char *explain(const Replay *replay, const char *fault, const char *where)
 }
 
 char *plan_explain_failure(const Job *job, uint64_t sample) {
-    g_auto(Diagnostic) diagnostic = {0};
+    g_auto(Diagnostic) diagnostic = {};
     g_autoptr(GPtrArray) models = plan_compile_models(job, &diagnostic);
     for (guint point = 0; models && point < models->len && !diagnostic.message; point++) {
         Model *model = models->pdata[point];

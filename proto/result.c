@@ -88,7 +88,7 @@ static void add_status(json_t *result, const Job *job, const ResultFacts *facts)
     json_object_set_new(result, "name", value_of_text(job->name));
     json_object_set_new(result, "state", json_string(job_state_name(facts->state)));
     json_object_set_new(result, "stopped_by",
-                        value_of_text(done ? stop_names[facts->stopped_by] : NULL));
+                        value_of_text(done ? stop_names[facts->stopped_by] : nullptr));
     if (facts->error) {
         json_object_set_new(result, "error", value_of_text(facts->error));
     }
@@ -129,9 +129,9 @@ static void add_settings(json_t *result, const Job *job, const Plan *plan) {
 
 json_t *result_json(const Job *job, const Plan *plan, const Tally *tally,
                     const ResultFacts *facts) {
-    bool sound = tally && facts->state != JOB_FAILED && !tally_failed(tally, NULL);
-    Counted counted = count_up(job, plan, sound ? tally : NULL);
-    g_autofree char *digest = counted.samples > 0 ? tally_digest(tally) : NULL;
+    bool sound = tally && facts->state != JOB_FAILED && !tally_failed(tally, nullptr);
+    Counted counted = count_up(job, plan, sound ? tally : nullptr);
+    g_autofree char *digest = counted.samples > 0 ? tally_digest(tally) : nullptr;
 
     json_t *result = json_object();
     add_status(result, job, facts);
@@ -139,7 +139,7 @@ json_t *result_json(const Job *job, const Plan *plan, const Tally *tally,
     add_settings(result, job, plan);
     json_object_set_new(result, "digest", value_of_text(digest));
     json_object_set_new(result, "seconds", value_of_number(facts->seconds));
-    add_figures(result, job, plan, counted.samples > 0 ? tally : NULL);
+    add_figures(result, job, plan, counted.samples > 0 ? tally : nullptr);
     json_object_set_new(result, "workers", workers_json(facts));
     return result;
 }

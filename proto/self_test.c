@@ -20,15 +20,15 @@ static const char small_test_job[] = "{\"arithmetic\": \"fixed\", \"model\": ["
                                      "]}";
 
 Job *small_self_test_job(void) {
-    return job_parse(small_test_job, sizeof small_test_job - 1, NULL);
+    return job_parse(small_test_job, sizeof small_test_job - 1, nullptr);
 }
 
 Job *self_test_job(void) {
-    return job_parse(test_job, sizeof test_job - 1, NULL);
+    return job_parse(test_job, sizeof test_job - 1, nullptr);
 }
 
 Plan *self_test_plan(const Job *job, GError **error) {
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     Plan *plan = plan_compile_unpiloted(job, &fault);
     if (!plan) {
         error_set(error, ERROR_FAILED, "the self-test does not compile: %s", fault.message);

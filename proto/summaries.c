@@ -18,7 +18,7 @@ enum {
 };
 
 static bool read_level(Level *level, const json_t *value, const char *what, GError **error) {
-    g_autofree char *place = g_strconcat("each of ", what, NULL);
+    g_autofree char *place = g_strconcat("each of ", what, nullptr);
     if (!value_read_level(value, place, &level->value, error)) {
         return false;
     }
@@ -64,7 +64,7 @@ static double geometric_step(double low, double high, double share) {
 static double without_rounding_noise(double edge, double size) {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(text, sizeof text, "%.14g", fabs(edge) < size * 1e-14 ? 0 : edge);
-    return g_ascii_strtod(text, NULL);
+    return g_ascii_strtod(text, nullptr);
 }
 
 static bool make_edges(ChosenBins *chosen, double low, double high, uint32_t bins,
@@ -95,7 +95,7 @@ static bool read_chosen(ChosenBins *chosen, const json_t *value, const char *wha
         {"max", .number = &high, .required = true},
         {"bins", .count = &bins, .most = MOST_BINS},
         {"log", .flag = &logarithmic},
-        {0},
+        {},
     };
     if (!fields_read(value, what, fields, error)) {
         return false;
@@ -115,11 +115,11 @@ bool summaries_read_histogram(Summaries *summaries, const json_t *value, const c
     }
     summaries->chosen = g_new0(ChosenBins, json_object_size(value));
     size_t bins = 0;
-    const char *name = NULL;
-    json_t *entry = NULL;
+    const char *name = nullptr;
+    json_t *entry = nullptr;
     json_object_foreach((json_t *)value, name, entry) {
         g_autofree char *quoted = value_quote(name);
-        g_autofree char *place = g_strconcat("the histogram of ", quoted, NULL);
+        g_autofree char *place = g_strconcat("the histogram of ", quoted, nullptr);
         ChosenBins *chosen = &summaries->chosen[summaries->chosen_count++];
         chosen->output = g_strdup(name);
         if (!read_chosen(chosen, entry, place, error)) {
@@ -147,8 +147,8 @@ static bool read_range(Axis *axis, const json_t *value, const char *what, GError
 
 bool summaries_read_image(Summaries *summaries, const json_t *value, const char *what,
                           GError **error) {
-    const json_t *x_range = NULL;
-    const json_t *y_range = NULL;
+    const json_t *x_range = nullptr;
+    const json_t *y_range = nullptr;
     summaries->image_x.pixels = summaries->image_y.pixels = DEFAULT_PIXELS;
     const Field fields[] = {
         {"value", .text = &summaries->image_value, .required = true},
@@ -158,7 +158,7 @@ bool summaries_read_image(Summaries *summaries, const json_t *value, const char 
         {"height", .count = &summaries->image_y.pixels, .most = MOST_PIXELS},
         {"x_range", .any = &x_range},
         {"y_range", .any = &y_range},
-        {0},
+        {},
     };
     return fields_read(value, what, fields, error) &&
            read_range(&summaries->image_x, x_range, "\"x_range\"", error) &&

@@ -23,12 +23,12 @@ bool sweep_read(Sweep *sweep, const json_t *value, const char *what, GError **er
     }
     sweep->params = g_new0(Swept, json_object_size(value));
     size_t room = MOST_PARAM_VALUES;
-    const char *name = NULL;
-    json_t *values = NULL;
+    const char *name = nullptr;
+    json_t *values = nullptr;
     json_object_foreach((json_t *)value, name, values) {
         if (json_array_size(values) == 0) {
             g_autofree char *quoted = value_quote(name);
-            g_autofree char *place = g_strconcat(quoted, " in ", what, NULL);
+            g_autofree char *place = g_strconcat(quoted, " in ", what, nullptr);
             return value_refuse(values, place, "an array of the values to take", error);
         }
         if (json_array_size(values) > MOST_POINTS / sweep_points(sweep)) {
@@ -101,9 +101,9 @@ json_t *sweep_point_json(const Sweep *sweep, size_t point) {
 }
 
 char *sweep_point_text(const json_t *params) {
-    GString *text = g_string_new(NULL);
-    const char *name = NULL;
-    json_t *value = NULL;
+    GString *text = g_string_new(nullptr);
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach((json_t *)params, name, value) {
         g_autofree char *shown = param_value_text(value);
         g_string_append_printf(text, "%s%s = %s", text->len > 0 ? ", " : "", name, shown);

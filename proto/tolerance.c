@@ -9,7 +9,7 @@
 enum { MOST_DIGITS = 9, MOST_NAMES = 10000 };
 
 static const Choices figures = {
-    (const char *const[]){"mean", "sd", "quantiles", "coverage", "sensitivity", NULL},
+    (const char *const[]){"mean", "sd", "quantiles", "coverage", "sensitivity", nullptr},
     FIGURE_COUNT};
 
 static bool read_figures(Tolerance *tolerance, const json_t *value, GError **error) {
@@ -44,15 +44,15 @@ static bool read_outputs(Tolerance *tolerance, const json_t *value, GError **err
 }
 
 bool tolerance_read(Tolerance *tolerance, const json_t *value, const char *what, GError **error) {
-    const json_t *outputs = NULL;
-    const json_t *of = NULL;
+    const json_t *outputs = nullptr;
+    const json_t *of = nullptr;
     const Field fields[] = {
         {"absolute", .positive = &tolerance->absolute},
         {"relative", .positive = &tolerance->relative},
         {"digits", .count = &tolerance->digits, .most = MOST_DIGITS},
         {"outputs", .any = &outputs},
         {"of", .any = &of},
-        {0},
+        {},
     };
     if (!fields_read(value, what, fields, error)) {
         return false;
@@ -90,9 +90,9 @@ bool tolerance_covers(const Tolerance *tolerance, const Output *output) {
    unlike log10 it is the same on every host. */
 static double half_last_digit(double sd, int digits) {
     g_autofree char *rounded = g_strdup_printf("%.*e", digits - 1, sd);
-    int leading = (int)g_ascii_strtoll(strchr(rounded, 'e') + 1, NULL, 10);
+    int leading = (int)g_ascii_strtoll(strchr(rounded, 'e') + 1, nullptr, 10);
     g_autofree char *half = g_strdup_printf("5e%d", leading - digits);
-    return g_ascii_strtod(half, NULL);
+    return g_ascii_strtod(half, nullptr);
 }
 
 double tolerance_allowed(const Tolerance *tolerance, double value, double sd) {

@@ -115,7 +115,7 @@ json_t *value_as_list(const json_t *value) {
 }
 
 static char *list_available(const Choices *choices) {
-    GString *list = g_string_new(NULL);
+    GString *list = g_string_new(nullptr);
     for (int i = 0; i < choices->available; i++) {
         if (i > 0) {
             g_string_append(list, i + 1 < choices->available ? ", " : " or ");

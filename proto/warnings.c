@@ -33,7 +33,7 @@ void warnings_add(Warnings *warnings, int cause, const Output *output, size_t po
         return;
     }
     GString **names = &warnings->names[cause];
-    *names = *names ? g_string_append(*names, ", ") : g_string_new(NULL);
+    *names = *names ? g_string_append(*names, ", ") : g_string_new(nullptr);
     g_autofree char *where = plan_point_suffix(warnings->job, point);
     g_string_append_printf(*names, "%s%s", output->name, where);
 }

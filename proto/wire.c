@@ -8,8 +8,8 @@
 #include "base/bytes.h"
 
 enum { TYPE_FEATURE_BITS = 8 };
-_Static_assert(TYPE_FEATURE_BITS - TYPE_COUNT >= 0 && TYPE_FEATURE_BITS + OP_PROGRAM_COUNT < 64,
-               "every type and operation needs a bit");
+static_assert(TYPE_FEATURE_BITS - TYPE_COUNT >= 0 && TYPE_FEATURE_BITS + OP_PROGRAM_COUNT < 64,
+              "every type and operation needs a bit");
 
 enum {
     HAS_GREETING = 1 << 0,
@@ -55,8 +55,8 @@ Features features_of_this_release(void) {
 
 ProgramHash program_hash(GBytes *encoded) {
     ProgramHash hash;
-    crypto_generichash(hash.bytes, sizeof hash.bytes, g_bytes_get_data(encoded, NULL),
-                       g_bytes_get_size(encoded), NULL, 0);
+    crypto_generichash(hash.bytes, sizeof hash.bytes, g_bytes_get_data(encoded, nullptr),
+                       g_bytes_get_size(encoded), nullptr, 0);
     return hash;
 }
 
@@ -106,7 +106,7 @@ GBytes *message_encode(const Message *message) {
         put_double(out, message->seconds);
     }
     if (fields & HAS_DATA) {
-        put_blob(out, g_bytes_get_data(message->data, NULL), g_bytes_get_size(message->data));
+        put_blob(out, g_bytes_get_data(message->data, nullptr), g_bytes_get_size(message->data));
     }
     if (fields & HAS_TEXT) {
         put_text(out, message->text);
@@ -206,7 +206,7 @@ void message_clear(Message *message) {
     g_free(message->text);
     g_bytes_unref(message->data);
     g_clear_pointer(&message->held, g_array_unref);
-    *message = (Message){0};
+    *message = (Message){};
 }
 
 bool message_holds(const Message *heartbeat, uint64_t lease) {

@@ -25,7 +25,7 @@ GPtrArray *history_of(Run *run, size_t point, size_t first, size_t count) {
     uint64_t streams = run_samples_counted(run) / plan_stream_length(run->plan);
     uint64_t end = 0;
     ledger_rewind_prefix(run->ledger);
-    for (const Tally *prefix = NULL; (prefix = ledger_next_prefix(run->ledger, &end));) {
+    for (const Tally *prefix = nullptr; (prefix = ledger_next_prefix(run->ledger, &end));) {
         if (end < streams) {
             add_moments(all, (Reading){layout, prefix}, first, run->job->confidence);
         }

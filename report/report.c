@@ -88,12 +88,12 @@ static bool add_image(GString *page, Run *run, GError **error) {
     if (!run->job->summaries.image_value) {
         return true;
     }
-    Interval means = {0};
+    Interval means = {};
     g_autoptr(GBytes) png = image_png(run->plan, ledger_total(run->ledger), &means, error);
     if (!png) {
         return false;
     }
-    g_autofree char *data = g_base64_encode(g_bytes_get_data(png, NULL), g_bytes_get_size(png));
+    g_autofree char *data = g_base64_encode(g_bytes_get_data(png, nullptr), g_bytes_get_size(png));
     g_string_append_printf(page, "<figure><img alt=\"\" src=\"data:image/png;base64,%s\">", data);
     add_legend(page, plan_layout(run->plan, 0), means);
     g_string_append(page, "</figure>\n");
@@ -114,7 +114,7 @@ static void add_record(GString *page, const Job *job, const json_t *result) {
     g_autofree char *date = g_date_time_format(now, "%F %T UTC");
     g_autofree char *digest = text_of_json(json_object_get(result, "digest"), "-");
     g_autofree char *stop = text_of_json(json_object_get(result, "stopped_by"), "an interruption");
-    g_autoptr(Table) table = table_new((const char *const[]){"item", "value", NULL});
+    g_autoptr(Table) table = table_new((const char *const[]){"item", "value", nullptr});
     add_fact(table, "digest", "%s", digest);
     add_fact(table, "seed", "%" PRIu64, job->seed);
     add_fact(table, "samples", "%" PRIu64, count_at(result, "samples"));
@@ -129,7 +129,7 @@ static void add_record(GString *page, const Job *job, const json_t *result) {
 }
 
 static void add_model(GString *page, const Job *job) {
-    g_autoptr(GString) listing = g_string_new(NULL);
+    g_autoptr(GString) listing = g_string_new(nullptr);
     for (size_t i = 0; i < job->param_count; i++) {
         g_autoptr(json_t) value = param_to_json(&job->params[i]);
         g_autofree char *text = param_value_text(value);
@@ -169,7 +169,7 @@ GBytes *report_html(Run *run, const json_t *result, GError **error) {
     add_element(page, "p", "", headline);
     add_results(page, result);
     if (!add_image(page, run, error)) {
-        return NULL;
+        return nullptr;
     }
     report_sweep(page, &job->sweep, result);
     report_histograms(page, result);

@@ -35,8 +35,8 @@ static const char *mark_levels(const Plot *plot, const json_t *fields) {
         plot_rule(plot, shortest.high);
         return ", with its shortest coverage interval";
     }
-    const char *level = NULL;
-    json_t *quantile = NULL;
+    const char *level = nullptr;
+    json_t *quantile = nullptr;
     json_object_foreach(json_object_get(fields, "quantiles"), level, quantile) {
         plot_rule(plot, number_or_nan(quantile));
     }
@@ -123,8 +123,8 @@ static void add_sweep(GString *page, const Sweep *sweep, const json_t *points, c
 
 void report_sweep(GString *page, const Sweep *sweep, const json_t *result) {
     const json_t *points = json_object_get(result, "points");
-    const char *output = NULL;
-    json_t *unused = NULL;
+    const char *output = nullptr;
+    json_t *unused = nullptr;
     size_t shown = 0;
     json_object_foreach(json_object_get(json_array_get(points, 0), "outputs"), output, unused) {
         if (shown++ < MOST_PLOTS) {

@@ -4,12 +4,12 @@
 #include "report/table.h"
 
 static const char *const usual_columns[] = {
-    "output", "mean",    "sd",      "stderr",    "low",        "high", "min",
-    "max",    "samples", "invalid", "reference", "true_error", NULL,
+    "output", "mean",    "sd",      "stderr",    "low",        "high",  "min",
+    "max",    "samples", "invalid", "reference", "true_error", nullptr,
 };
 
 static void set_cell(json_t *row, const char *prefix, const char *name, json_t *value) {
-    g_autofree char *column = g_strconcat(prefix, name, NULL);
+    g_autofree char *column = g_strconcat(prefix, name, nullptr);
     json_object_set(row, column, value ? value : json_null());
 }
 
@@ -20,22 +20,22 @@ static void set_pair(json_t *row, const char *prefix, const json_t *pair) {
 
 /* A param may well be called `mean` or `sd`. */
 static void set_params(json_t *row, json_t *params) {
-    const char *name = NULL;
-    json_t *value = NULL;
+    const char *name = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(params, name, value) {
-        g_autofree char *text = json_is_array(value) ? param_value_text(value) : NULL;
+        g_autofree char *text = json_is_array(value) ? param_value_text(value) : nullptr;
         g_autoptr(json_t) cell = text ? json_string(text) : json_incref(value);
         set_cell(row, g_strv_contains(usual_columns, name) ? "param_" : "", name, cell);
     }
 }
 
 static void set_indices(json_t *row, const json_t *fields, const char *kind) {
-    g_autofree char *prefix = g_strconcat(kind, "_", NULL);
-    g_autofree char *intervals = g_strconcat(kind, "_intervals", NULL);
-    const char *input = NULL;
-    json_t *value = NULL;
+    g_autofree char *prefix = g_strconcat(kind, "_", nullptr);
+    g_autofree char *intervals = g_strconcat(kind, "_intervals", nullptr);
+    const char *input = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(json_object_get(fields, kind), input, value) {
-        g_autofree char *pair = g_strconcat(prefix, input, "_", NULL);
+        g_autofree char *pair = g_strconcat(prefix, input, "_", nullptr);
         set_cell(row, prefix, input, value);
         set_pair(row, pair, json_object_get(json_object_get(fields, intervals), input));
     }
@@ -43,10 +43,10 @@ static void set_indices(json_t *row, const json_t *fields, const char *kind) {
 
 static void set_summaries(json_t *row, const Finding *finding) {
     const json_t *fields = finding->fields;
-    const char *key = NULL;
-    json_t *value = NULL;
+    const char *key = nullptr;
+    json_t *value = nullptr;
     json_object_foreach(json_object_get(fields, "quantiles"), key, value) {
-        g_autofree char *prefix = g_strconcat("quantile_", key, "_", NULL);
+        g_autofree char *prefix = g_strconcat("quantile_", key, "_", nullptr);
         set_cell(row, "quantile_", key, value);
         set_pair(row, prefix, json_object_get(json_object_get(fields, "quantile_intervals"), key));
         set_cell(row, "tail_mean_", key,
@@ -89,8 +89,8 @@ char *result_csv(const json_t *result) {
     }
     g_autofree const char **columns = g_new0(const char *, json_object_size(every_column) + 1);
     size_t count = 0;
-    const char *column = NULL;
-    json_t *unused = NULL;
+    const char *column = nullptr;
+    json_t *unused = nullptr;
     json_object_foreach(every_column, column, unused) {
         columns[count++] = column;
     }

@@ -50,8 +50,8 @@ char *result_headline(const json_t *result) {
 }
 
 static void begin_row(Sheet *sheet, const Finding *finding) {
-    const char *name = NULL;
-    json_t *unused = NULL;
+    const char *name = nullptr;
+    json_t *unused = nullptr;
     json_object_foreach(sheet->swept, name, unused) {
         g_autofree char *value = param_value_text(json_object_get(finding->params, name));
         table_add_number(sheet->table, "%s", value);
@@ -111,8 +111,8 @@ static double error_of_level(const Finding *finding, const json_t *pair) {
 static void add_quantiles(Sheet *sheet, const Finding *finding) {
     const json_t *intervals = json_object_get(finding->fields, "quantile_intervals");
     const json_t *tail_means = json_object_get(finding->fields, "tail_means");
-    const char *level = NULL;
-    json_t *quantile = NULL;
+    const char *level = nullptr;
+    json_t *quantile = nullptr;
     json_object_foreach(json_object_get(finding->fields, "quantiles"), level, quantile) {
         double error = error_of_level(finding, json_object_get(intervals, level));
         begin_row(sheet, finding);
@@ -141,8 +141,8 @@ static void add_covariances(Sheet *sheet, const Finding *finding) {
     json_t *row = json_object_get(json_object_get(finding->point, "covariance"), finding->name);
     const json_t *correlations =
         json_object_get(json_object_get(finding->point, "correlation"), finding->name);
-    const char *other = NULL;
-    json_t *covariance = NULL;
+    const char *other = nullptr;
+    json_t *covariance = nullptr;
     json_object_foreach(row, other, covariance) {
         if (strcmp(other, finding->name) == 0) {
             return;
@@ -172,12 +172,13 @@ static void add_chosen_bins(Sheet *sheet, const Finding *finding) {
     if (!json_is_true(json_object_get(histogram, "chosen"))) {
         return;
     }
-    add_bin(sheet, finding, NULL, json_array_get(edges, 0), json_object_get(histogram, "below"));
+    add_bin(sheet, finding, nullptr, json_array_get(edges, 0), json_object_get(histogram, "below"));
     for (size_t i = 0; i < bins; i++) {
         add_bin(sheet, finding, json_array_get(edges, i), json_array_get(edges, i + 1),
                 json_array_get(counts, i));
     }
-    add_bin(sheet, finding, json_array_get(edges, bins), NULL, json_object_get(histogram, "above"));
+    add_bin(sheet, finding, json_array_get(edges, bins), nullptr,
+            json_object_get(histogram, "above"));
 }
 
 typedef struct {
@@ -192,7 +193,7 @@ static int by_falling_total(const void *one, const void *other) {
 }
 
 static void add_index(Sheet *sheet, const Finding *finding, const char *kind, const char *input) {
-    g_autofree char *key = g_strconcat(kind, "_intervals", NULL);
+    g_autofree char *key = g_strconcat(kind, "_intervals", nullptr);
     const json_t *pair = json_object_get(json_object_get(finding->fields, key), input);
     Interval interval = interval_of(pair);
     double error = fmax((interval.high - interval.low) / 4, 1e-4);
@@ -202,8 +203,8 @@ static void add_index(Sheet *sheet, const Finding *finding, const char *kind, co
 
 static void add_indices(Sheet *sheet, const Finding *finding) {
     g_autoptr(GArray) ranking = g_array_new(false, false, sizeof(Ranked));
-    const char *input = NULL;
-    json_t *total = NULL;
+    const char *input = nullptr;
+    json_t *total = nullptr;
     json_object_foreach(json_object_get(finding->fields, "total"), input, total) {
         g_array_append_val(ranking, ((Ranked){input, json_number_value(total)}));
     }
@@ -237,9 +238,9 @@ static Table *make_table(const Section *section, const GArray *findings) {
         .swept = g_array_index(findings, Finding, 0).params,
         .referenced = has_reference(findings),
     };
-    g_autoptr(GPtrArray) headings = g_ptr_array_new_null_terminated(0, NULL, true);
-    const char *name = NULL;
-    json_t *unused = NULL;
+    g_autoptr(GPtrArray) headings = g_ptr_array_new_null_terminated(0, nullptr, true);
+    const char *name = nullptr;
+    json_t *unused = nullptr;
     json_object_foreach(sheet.swept, name, unused) {
         g_ptr_array_add(headings, (void *)name);
     }
@@ -252,7 +253,7 @@ static Table *make_table(const Section *section, const GArray *findings) {
     for (guint i = 0; i < findings->len; i++) {
         section->add_rows(&sheet, &g_array_index(findings, Finding, i));
     }
-    return sheet.filled ? g_steal_pointer(&table) : NULL;
+    return sheet.filled ? g_steal_pointer(&table) : nullptr;
 }
 
 static char *percent_heading(const json_t *result, const char *key, const char *noun) {
@@ -266,7 +267,7 @@ GPtrArray *result_tables(const json_t *result) {
     g_autofree char *shortest = percent_heading(result, "coverage", "coverage, shortest");
     const Section sections[] = {
         {add_means,
-         {"mean", "stderr", interval, "sd", has_reference(findings) ? "true error" : NULL}},
+         {"mean", "stderr", interval, "sd", has_reference(findings) ? "true error" : nullptr}},
         {add_quantiles, {"level", "quantile", interval, "tail mean"}},
         {add_coverage, {symmetric, shortest}},
         {add_indices, {"input", "first order", interval, "total", interval}},

@@ -1,6 +1,5 @@
 #include "report/table.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -71,7 +70,7 @@ static Column *measure_columns(const Table *table) {
 
 void table_print(const Table *table) {
     g_autofree Column *columns = measure_columns(table);
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(nullptr);
     for (guint i = 0; i < table->cells->len; i++) {
         const char *text = g_array_index(table->cells, Cell, i).text;
         Column column = columns[i % table->column_count];
@@ -111,7 +110,7 @@ static void append_csv_text(GString *out, const char *text) {
 }
 
 char *table_csv(const Table *table) {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     for (guint i = 0; i < table->cells->len; i++) {
         const Cell *cell = &g_array_index(table->cells, Cell, i);
         if (cell->number) {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +24,7 @@ static bool is_acted_on(gunichar character) {
 
 static char *spell_out(const char *text, bool keep_layout) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *safe = g_string_new(NULL);
+    GString *safe = g_string_new(nullptr);
     for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
         gunichar character = g_utf8_get_char(next);
         bool kept = keep_layout && (character == '\n' || character == '\t');
@@ -67,7 +66,7 @@ size_t text_width(const char *text) {
 }
 
 char *text_count(uint64_t count) {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_printf(text, "%" PRIu64, count);
     for (gssize place = (gssize)text->len - 3; place > 0; place -= 3) {
         g_string_insert_c(text, place, ',');
@@ -90,7 +89,7 @@ char *text_duration(double seconds) {
 /* The power of ten of the leading digit, once rounded to `digits` of them. */
 static int leading_power(double value, int digits) {
     g_autofree char *text = g_strdup_printf("%.*e", digits - 1, value);
-    return (int)strtol(strchr(text, 'e') + 1, NULL, 10);
+    return (int)strtol(strchr(text, 'e') + 1, nullptr, 10);
 }
 
 static char *rounded_plain(double value, int last_power) {
@@ -125,5 +124,5 @@ char *text_estimate(const json_t *output) {
                    json_number_value(json_array_get(interval, 0)) / 2;
     g_autofree char *middle = text_rounded(json_number_value(mean), reach);
     g_autofree char *error = text_rounded(reach, reach);
-    return reach > 0 ? g_strconcat(middle, " +/- ", error, NULL) : g_steal_pointer(&middle);
+    return reach > 0 ? g_strconcat(middle, " +/- ", error, nullptr) : g_steal_pointer(&middle);
 }

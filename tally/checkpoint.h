@@ -1,7 +1,6 @@
 /* Checkpoints cut a job's streams into segments, the same way whatever the budget. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* They are multiples of `unit` streams: every one at first, then 2^step_bits of them, evenly

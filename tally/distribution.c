@@ -14,11 +14,11 @@ struct Distribution {
 
 Distribution *distribution_read(Reading reading, const Output *output, const Estimate *estimate) {
     if (estimate->count == 0) {
-        return NULL;
+        return nullptr;
     }
     g_autoptr(GArray) slabs = slabs_read(reading, output, estimate);
     if (slabs->len == 0) {
-        return NULL;
+        return nullptr;
     }
     Distribution *distribution = g_new(Distribution, 1);
     distribution->slabs = g_array_steal(slabs, &distribution->slab_count);

@@ -103,7 +103,7 @@ static void shape_all(GArray *slabs) {
     for (guint i = 0; i < slabs->len; i++) {
         Slab *slab = &g_array_index(slabs, Slab, i);
         if (width_of(slab) > 0) {
-            shape(slab, i > 0 ? slab - 1 : NULL, i + 1 < slabs->len ? slab + 1 : NULL);
+            shape(slab, i > 0 ? slab - 1 : nullptr, i + 1 < slabs->len ? slab + 1 : nullptr);
         }
     }
 }

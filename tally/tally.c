@@ -26,8 +26,8 @@ G_ALWAYS_INLINE static inline Cell *touch_cell(Row *row, uint32_t index) {
 
 static Cell read_cell(const Row *row, uint32_t index) {
     g_assert(index < row->bank.length);
-    const Page *page = row->pages ? row->pages[index / PAGE_CELLS] : NULL;
-    return page ? page->cells[index % PAGE_CELLS] : (Cell){0};
+    const Page *page = row->pages ? row->pages[index / PAGE_CELLS] : nullptr;
+    return page ? page->cells[index % PAGE_CELLS] : (Cell){};
 }
 
 static void free_page(CellKind kind, Page *page) {

@@ -130,7 +130,7 @@ static bool decode(Decoder decoder) {
 }
 
 static Reader reader_of(GBytes *encoded) {
-    return reader_over(g_bytes_get_data(encoded, NULL), g_bytes_get_size(encoded));
+    return reader_over(g_bytes_get_data(encoded, nullptr), g_bytes_get_size(encoded));
 }
 
 bool tally_encoding_fits(const Tally *like, GBytes *encoded) {
@@ -151,8 +151,8 @@ void tally_merge_trusted(Tally *tally, GBytes *encoded) {
 char *tally_digest(const Tally *tally) {
     g_autoptr(GBytes) encoded = tally_encode(tally);
     uint8_t hash[DIGEST_BYTES];
-    crypto_generichash(hash, sizeof hash, g_bytes_get_data(encoded, NULL),
-                       g_bytes_get_size(encoded), NULL, 0);
+    crypto_generichash(hash, sizeof hash, g_bytes_get_data(encoded, nullptr),
+                       g_bytes_get_size(encoded), nullptr, 0);
     char hex[2 * DIGEST_BYTES + 1];
     return g_strdup(sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
 }

@@ -9,10 +9,9 @@
 #include <cmocka.h>
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 
-#define TEST(name) static void name(void **state G_GNUC_UNUSED)
+#define TEST(name) static void name(void **state [[maybe_unused]])
 
 #define assert_near(value, expected, allowed)                                                      \
     check_near((value), (expected), (allowed), #value, __FILE__, __LINE__)
@@ -36,5 +35,5 @@ static inline void check_contains(const char *text, const char *part, const char
 
 /* Whether `make test-long` asked for the slow, full version of each check. */
 static inline bool long_tests(void) {
-    return g_getenv("ULAM_LONG_TESTS") != NULL;
+    return g_getenv("ULAM_LONG_TESTS") != nullptr;
 }

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@ typedef struct {
 } Mask;
 
 static Mask affinity_mask(void) {
-    Mask mask = {0};
+    Mask mask = {};
     sched_getaffinity(0, sizeof mask, mask.sets);
     return mask;
 }
@@ -48,9 +47,9 @@ unsigned cores_if_unbound(void) {
 
 /* A file that is absent reads as empty. */
 static char *read_setting(const char *folder, const char *name) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+    g_autofree char *path = g_build_filename(folder, name, nullptr);
+    char *text = nullptr;
+    return g_file_get_contents(path, &text, nullptr, nullptr) ? text : g_strdup("");
 }
 
 /* Version 2 has the quota and the period in one file, version 1 in two. No limit is "max" or -1. */
@@ -58,10 +57,10 @@ static unsigned quota_in(const char *folder) {
     g_autofree char *both = read_setting(folder, "cpu.max");
     g_autofree char *old_quota = read_setting(folder, "cpu.cfs_quota_us");
     g_autofree char *old_period = read_setting(folder, "cpu.cfs_period_us");
-    g_autofree char *text = g_strjoin(" ", both, old_quota, old_period, NULL);
-    char *rest = NULL;
+    g_autofree char *text = g_strjoin(" ", both, old_quota, old_period, nullptr);
+    char *rest = nullptr;
     double quota = g_ascii_strtod(text, &rest);
-    double period = g_ascii_strtod(rest, NULL);
+    double period = g_ascii_strtod(rest, nullptr);
     return quota > 0 && period > 0 ? (unsigned)fmin(ceil(quota / period), UINT_MAX) : UINT_MAX;
 }
 
@@ -83,7 +82,7 @@ unsigned cgroup_cores(const char *membership, const char *root) {
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, ":", 3); /* number, controllers, group */
         if (g_strv_length(fields) == 3 && (!*fields[1] || strstr(fields[1], "cpu"))) {
-            g_autofree char *hierarchy = g_build_filename(root, fields[1], NULL);
+            g_autofree char *hierarchy = g_build_filename(root, fields[1], nullptr);
             unsigned quota = quota_along(hierarchy, fields[2]);
             cores = MIN(cores, quota);
         }
@@ -96,7 +95,8 @@ unsigned allotted_cores(void) {
     g_autofree char *membership = read_setting("/proc/self", "cgroup");
     unsigned quota = cgroup_cores(membership, "/sys/fs/cgroup");
     guint64 given = UINT_MAX;
-    g_ascii_string_to_unsigned(g_getenv("SLURM_CPUS_ON_NODE") ?: "", 10, 1, UINT_MAX, &given, NULL);
+    g_ascii_string_to_unsigned(g_getenv("SLURM_CPUS_ON_NODE") ?: "", 10, 1, UINT_MAX, &given,
+                               nullptr);
     return MIN(quota, given ?: UINT_MAX);
 }
 

@@ -43,7 +43,7 @@ static void drain_for_restart(void *data) {
 }
 
 static void work_with(Crew *crew, Device *device) {
-    device->when_lost = crew->spec.may_restart ? drain_for_restart : NULL;
+    device->when_lost = crew->spec.may_restart ? drain_for_restart : nullptr;
     device->owner = crew;
     g_autoptr(Link) link = crew->spec.link_new(crew->spec.context);
     g_autoptr(Worker) worker = worker_new(&(WorkerSpec){
@@ -57,7 +57,7 @@ static void work_with(Crew *crew, Device *device) {
     pass_on(crew->call, worker);
     g_mutex_unlock(&crew->lock);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     worker_run(worker, &error);
 
     g_mutex_lock(&crew->lock);
@@ -69,14 +69,14 @@ static void work_with(Crew *crew, Device *device) {
 static void *serve_as_hand(void *data) {
     g_autofree Hand *hand = data;
     g_autofree char *name = hand->device_name;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Device) device = hand->device ?: device_open(name, 0, &error);
     if (device) {
         work_with(hand->crew, device);
     } else {
         g_message("going on without %s: %s", name, error->message);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void start_thread(Crew *crew, GThreadFunc function, void *data) {
@@ -91,11 +91,11 @@ static void start_hand(Crew *crew, const char *device_name, Device *device) {
 }
 
 static void *find_accelerators(void *data) {
-    g_auto(GStrv) names = device_discover(NULL);
+    g_auto(GStrv) names = device_discover(nullptr);
     for (char **name = names; *name; name++) {
-        start_hand(data, *name, NULL);
+        start_hand(data, *name, nullptr);
     }
-    return NULL;
+    return nullptr;
 }
 
 Crew *crew_start_with(const CrewSpec *spec, Device *device) {
@@ -103,13 +103,13 @@ Crew *crew_start_with(const CrewSpec *spec, Device *device) {
     crew->spec = *spec;
     crew->workers = g_ptr_array_new();
     g_mutex_init(&crew->lock);
-    start_hand(crew, NULL, device);
+    start_hand(crew, nullptr, device);
     return crew;
 }
 
 Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GError **error) {
     Device *first = device_open(device ?: "cpu", threads, error);
-    Crew *crew = first ? crew_start_with(spec, first) : NULL;
+    Crew *crew = first ? crew_start_with(spec, first) : nullptr;
     if (crew && !device) {
         start_thread(crew, find_accelerators, crew);
     }
@@ -134,7 +134,7 @@ static GThread *take_thread(Crew *crew) {
 }
 
 bool crew_wait(Crew *crew, GError **error) {
-    for (GThread *thread = NULL; (thread = take_thread(crew));) {
+    for (GThread *thread = nullptr; (thread = take_thread(crew));) {
         g_thread_join(thread);
     }
     if (crew->error) {
@@ -150,7 +150,7 @@ bool crew_wants_restart(const Crew *crew) {
 
 void crew_free(Crew *crew) {
     crew_stop(crew);
-    crew_wait(crew, NULL);
+    crew_wait(crew, nullptr);
     g_ptr_array_unref(crew->workers);
     g_mutex_clear(&crew->lock);
     g_free(crew);

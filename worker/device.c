@@ -8,7 +8,7 @@
 #include "worker/interpreter.h"
 
 const DeviceType *const device_types[] = {&cuda_device, &cpu_device, &interpreter_device,
-                                          &serial_device, NULL};
+                                          &serial_device, nullptr};
 
 char **device_discover(GArray *identities) {
     GPtrArray *names = g_ptr_array_new();
@@ -21,15 +21,15 @@ char **device_discover(GArray *identities) {
             }
         }
     }
-    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names, nullptr);
     return (char **)g_ptr_array_free(names, false);
 }
 
 Device *device_open(const char *name, unsigned threads, GError **error) {
     const char *colon = strchrnul(name, ':');
     g_autofree char *kind = g_strndup(name, colon - name);
-    DeviceOptions options = {.argument = *colon ? colon + 1 : NULL, .threads = threads};
-    g_autoptr(GString) known = g_string_new(NULL);
+    DeviceOptions options = {.argument = *colon ? colon + 1 : nullptr, .threads = threads};
+    g_autoptr(GString) known = g_string_new(nullptr);
     for (const DeviceType *const *type = device_types; *type; type++) {
         if (strcmp((*type)->kind, kind) == 0) {
             return (*type)->open(&options, error);
@@ -38,7 +38,7 @@ Device *device_open(const char *name, unsigned threads, GError **error) {
     }
     error_set(error, ERROR_BAD_INPUT, "there is no device `%s`; the kinds are %s", kind,
               known->str);
-    return NULL;
+    return nullptr;
 }
 
 void device_close(Device *device) {

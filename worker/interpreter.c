@@ -56,11 +56,11 @@ bool interpret_work(Team *team, const Program *program, Work work, Tally *tally,
 static Device *open_interpreter(const DeviceOptions *options, GError **error) {
     if (options->argument) {
         error_set(error, ERROR_BAD_INPUT, "the interpreter takes nothing after a colon");
-        return NULL;
+        return nullptr;
     }
     Team *team = team_new(options->threads, error);
     if (!team) {
-        return NULL;
+        return nullptr;
     }
     unsigned threads = team_size(team);
     InterpreterDevice *self = g_new(InterpreterDevice, 1);
@@ -74,8 +74,8 @@ static Device *open_interpreter(const DeviceOptions *options, GError **error) {
 }
 
 /* The program is its own kernel. */
-static Kernel *load(Device *device G_GNUC_UNUSED, const Program *program,
-                    GError **error G_GNUC_UNUSED) {
+static Kernel *load(Device *device [[maybe_unused]], const Program *program,
+                    GError **error [[maybe_unused]]) {
     return (Kernel *)program;
 }
 
@@ -86,7 +86,7 @@ static bool run(Device *device, Kernel *kernel, Work work, Tally *tally, const a
     return interpret_work(self->team, (const Program *)kernel, work, tally, cancel, &fuel, error);
 }
 
-static void unload(Device *device G_GNUC_UNUSED, Kernel *kernel G_GNUC_UNUSED) {
+static void unload(Device *device [[maybe_unused]], Kernel *kernel [[maybe_unused]]) {
 }
 
 static void close_interpreter(Device *device) {

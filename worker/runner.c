@@ -74,7 +74,7 @@ static Cached *take_surplus_program(Runner *runner) {
             return cached;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void drop_lease(Runner *runner, Held *held) {
@@ -86,7 +86,7 @@ static void drop_lease(Runner *runner, Held *held) {
 
 static bool load(Device *device, Cached *cached, GError **error) {
     if (!cached->program) {
-        cached->program = program_decode(g_bytes_get_data(cached->encoded, NULL),
+        cached->program = program_decode(g_bytes_get_data(cached->encoded, nullptr),
                                          g_bytes_get_size(cached->encoded), error);
     }
     if (cached->program && cached->program->extern_count > 0 && !device->externs) {
@@ -96,7 +96,7 @@ static bool load(Device *device, Cached *cached, GError **error) {
     if (cached->program && !cached->kernel) {
         cached->kernel = device->type->load(device, cached->program, error);
     }
-    return cached->kernel != NULL;
+    return cached->kernel != nullptr;
 }
 
 static bool begin(Device *device, Held *held, GError **error) {
@@ -149,7 +149,7 @@ static bool run_slice(Device *device, Held *held, GError **error) {
 
 /* Runs one slice. Gives the lease's outcome if that ended it, else NULL. */
 static Message *advance(Device *device, Held *held) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     uint64_t failed_sample = 0;
     Message outcome = {.lease = held->id};
     if (!run_slice(device, held, &error)) {
@@ -161,7 +161,7 @@ static Message *advance(Device *device, Held *held) {
         outcome.seconds = held->seconds;
         outcome.data = tally_encode(held->tally);
     } else {
-        return NULL;
+        return nullptr;
     }
     return g_memdup2(&outcome, sizeof outcome);
 }
@@ -178,7 +178,7 @@ static Held *oldest_ready(const Runner *runner, bool brief) {
             return held;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Brief leases go first, but take no more than every other slice from a long one. */
@@ -201,7 +201,7 @@ static void work_on(Runner *runner, Held *held) {
     runner->brief_seconds = held->terms.brief ? runner->brief_seconds + seconds_since(start) : 0;
 
     pthread_mutex_lock(&runner->lock);
-    runner->in_hand = NULL;
+    runner->in_hand = nullptr;
     if (held->revoked) {
         g_clear_pointer(&outcome, outcome_free);
         drop_lease(runner, held);
@@ -224,16 +224,16 @@ static void *drive(void *data) {
         }
     }
     pthread_mutex_unlock(&runner->lock);
-    return NULL;
+    return nullptr;
 }
 
 Runner *runner_new(Device *device, int wake) {
     Runner *runner = g_new0(Runner, 1);
     runner->device = device;
     runner->wake = wake;
-    pthread_mutex_init(&runner->lock, NULL);
-    pthread_cond_init(&runner->changed, NULL);
-    if (pthread_create(&runner->thread, NULL, drive, runner) != 0) {
+    pthread_mutex_init(&runner->lock, nullptr);
+    pthread_cond_init(&runner->changed, nullptr);
+    if (pthread_create(&runner->thread, nullptr, drive, runner) != 0) {
         g_error("cannot start a thread");
     }
     return runner;
@@ -249,9 +249,9 @@ void runner_free(Runner *runner) {
     pthread_mutex_lock(&runner->lock);
     runner->stopping = true;
     unlock_and_signal(runner);
-    pthread_join(runner->thread, NULL);
+    pthread_join(runner->thread, nullptr);
 
-    for (Cached *cached = NULL; (cached = g_queue_pop_head(&runner->programs));) {
+    for (Cached *cached = nullptr; (cached = g_queue_pop_head(&runner->programs));) {
         cached_free(runner, cached);
     }
     pthread_mutex_destroy(&runner->lock);
@@ -277,7 +277,7 @@ bool runner_add_lease(Runner *runner, uint64_t lease, const Terms *terms) {
     held->terms = *terms;
     pthread_mutex_lock(&runner->lock);
     held->cached = use_program(runner, &terms->program);
-    bool ready = held->cached->encoded != NULL;
+    bool ready = held->cached->encoded != nullptr;
     g_queue_push_tail(&runner->leases, held);
     unlock_and_signal(runner);
     return ready;
@@ -287,7 +287,7 @@ void runner_add_program(Runner *runner, GBytes *encoded) {
     ProgramHash hash = program_hash(encoded);
     pthread_mutex_lock(&runner->lock);
     GList *link = find_program(runner, &hash);
-    Cached *cached = link ? link->data : NULL;
+    Cached *cached = link ? link->data : nullptr;
     if (cached && !cached->encoded) {
         cached->encoded = g_bytes_ref(encoded);
     }
@@ -322,7 +322,7 @@ void runner_revoke(Runner *runner, uint64_t lease) {
 
 void runner_revoke_all(Runner *runner) {
     pthread_mutex_lock(&runner->lock);
-    revoke_matching(runner, NULL);
+    revoke_matching(runner, nullptr);
     g_queue_clear_full(&runner->outcomes, outcome_free);
     pthread_mutex_unlock(&runner->lock);
 }
@@ -334,7 +334,7 @@ bool runner_take_outcome(Runner *runner, Message *outcome) {
     if (taken) {
         *outcome = *taken;
     }
-    return taken != NULL;
+    return taken != nullptr;
 }
 
 GArray *runner_held(Runner *runner) {

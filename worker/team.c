@@ -35,7 +35,7 @@ Team *team_new(unsigned size, GError **error) {
     Team *team = g_new0(Team, 1);
     team->size = size ? size : usable_cores();
     team->finished = g_async_queue_new();
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(GError) cause = nullptr;
     team->helpers = g_thread_pool_new(help, team->finished, (int)team->size - 1, true, &cause);
     if (cause) {
         error_set(error, ERROR_FAILED, "cannot start %u threads: %s", team->size, cause->message);
@@ -101,7 +101,7 @@ static void plan_batches(const Task *task, Progress *progress) {
 }
 
 bool team_run(Team *team, const Task *task, Tally *tally, GError **error) {
-    Progress progress = {0};
+    Progress progress = {};
     plan_batches(task, &progress);
     unsigned count = CLAMP(progress.batch_count, 1, team->size);
     g_autofree Shift *shifts = g_new(Shift, count);
@@ -110,7 +110,7 @@ bool team_run(Team *team, const Task *task, Tally *tally, GError **error) {
     }
 
     for (unsigned i = 1; i < count; i++) {
-        g_thread_pool_push(team->helpers, &shifts[i], NULL);
+        g_thread_pool_push(team->helpers, &shifts[i], nullptr);
     }
     work_shift(&shifts[0]);
     for (unsigned i = 1; i < count; i++) {

@@ -39,7 +39,7 @@ struct Worker {
 
 static char *label_new(const char *text) {
     g_autofree char *cut = g_strndup(text, LONGEST_LABEL_BYTES / 3); /* mending may triple it */
-    bool fits = strlen(text) <= LONGEST_LABEL_BYTES && g_utf8_validate(text, -1, NULL);
+    bool fits = strlen(text) <= LONGEST_LABEL_BYTES && g_utf8_validate(text, -1, nullptr);
     return fits ? g_strdup(text) : g_utf8_make_valid(cut, -1);
 }
 
@@ -248,7 +248,7 @@ static bool step(Worker *worker, GError **error) {
     if (!keep_in_touch(worker, error)) {
         return false;
     }
-    g_auto(Message) message = {0};
+    g_auto(Message) message = {};
     double seconds = fmin(worker->next_step, idle_deadline(worker)) - worker->now;
     LinkEvent event = link_wait(worker->spec.link, worker->wake, seconds, &message);
     read_clock(worker);

@@ -20,12 +20,12 @@ static char *text_of(const struct sockaddr *address) {
 }
 
 char *address_resolve(const char *host, GError **error) {
-    struct addrinfo *found = NULL;
-    int status = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    struct addrinfo *found = nullptr;
+    int status = getaddrinfo(host, nullptr, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (status != 0) {
         error_set(error, ERROR_BAD_INPUT, "cannot find the address of %s: %s", host,
                   gai_strerror(status));
-        return NULL;
+        return nullptr;
     }
     const struct addrinfo *best = found;
     while (best->ai_family != AF_INET && best->ai_next) {
@@ -52,7 +52,7 @@ const char *address_from_within(const char *address) {
 
 char **addresses_of_this_machine(void) {
     g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
-    uv_interface_address_t *interfaces = NULL;
+    uv_interface_address_t *interfaces = nullptr;
     int count = 0;
     uv_interface_addresses(&interfaces, &count);
     for (int i = 0; i < count; i++) {
@@ -66,8 +66,8 @@ char **addresses_of_this_machine(void) {
 }
 
 int address_listen(const char *address, uint16_t *port, GError **error) {
-    SocketAddress place = {0};
-    bool v6 = strchr(address, ':') != NULL;
+    SocketAddress place = {};
+    bool v6 = strchr(address, ':') != nullptr;
     socklen_t size = v6 ? sizeof place.v6 : sizeof place.v4;
     int parsed =
         v6 ? uv_ip6_addr(address, *port, &place.v6) : uv_ip4_addr(address, *port, &place.v4);

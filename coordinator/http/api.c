@@ -50,32 +50,32 @@ static json_t *read_body(const Call *call, const char *key, GError **error) {
     size_t size = 0;
     const char *text = g_bytes_get_data(call->request->body, &size);
     g_autoptr(json_t) body =
-        size > 0 ? json_loadb(text, size, JSON_REJECT_DUPLICATES, NULL) : json_object();
+        size > 0 ? json_loadb(text, size, JSON_REJECT_DUPLICATES, nullptr) : json_object();
     json_t *value = json_object_get(body, key);
-    if (!json_is_object(body) || json_object_size(body) > (value != NULL)) {
+    if (!json_is_object(body) || json_object_size(body) > (value != nullptr)) {
         error_set(error, ERROR_BAD_INPUT, "the body must be a JSON object with no key but \"%s\"",
                   key);
-        return NULL;
+        return nullptr;
     }
     return json_incref(value) ?: json_null();
 }
 
-static bool get_health(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool get_health(const Call *call, GError **error [[maybe_unused]]) {
     return send_json(call, json_pack("{ss ss}", "status", "ok", "version", ULAM_VERSION));
 }
 
-static bool get_access(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool get_access(const Call *call, GError **error [[maybe_unused]]) {
     return send_json(call, json_pack("{sb ss}", "read_only", call->request->access != ACCESS_ALL,
                                      "read_token", call->api->read_token));
 }
 
-static bool get_metrics(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool get_metrics(const Call *call, GError **error [[maybe_unused]]) {
     g_autoptr(GBytes) text = view_metrics(call->api->coordinator);
     exchange_send(call->exchange, "text/plain; version=0.0.4", text);
     return true;
 }
 
-static bool list_workers(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool list_workers(const Call *call, GError **error [[maybe_unused]]) {
     return send_json(call, view_workers(call->api->coordinator));
 }
 
@@ -107,12 +107,12 @@ static bool submit_job(const Call *call, GError **error) {
         return error_set(error, ERROR_BAD_INPUT, "an Idempotency-Key may have at most %d bytes",
                          LONGEST_KEY_BYTES);
     }
-    coordinator_submit(call->api->coordinator, call->request->body, key && *key ? key : NULL,
+    coordinator_submit(call->api->coordinator, call->request->body, key && *key ? key : nullptr,
                        call->reply);
     return true;
 }
 
-static bool order_job(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool order_job(const Call *call, GError **error [[maybe_unused]]) {
     coordinator_order(call->api->coordinator, call->id, call->route->order, call->reply);
     return true;
 }
@@ -158,7 +158,7 @@ static bool follow_events(const Call *call, GError **error) {
     return true;
 }
 
-static bool list_invitations(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool list_invitations(const Call *call, GError **error [[maybe_unused]]) {
     return send_json(call, invitations_json(call->api->invitations));
 }
 
@@ -175,17 +175,17 @@ static bool issue_invitation(const Call *call, GError **error) {
     return true;
 }
 
-static bool revoke_invitations(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool revoke_invitations(const Call *call, GError **error [[maybe_unused]]) {
     invitations_revoke(call->api->invitations, call->id, call->reply);
     return true;
 }
 
-static bool get_backup(const Call *call, GError **error G_GNUC_UNUSED) {
+static bool get_backup(const Call *call, GError **error [[maybe_unused]]) {
     backup_send(coordinator_clerk(call->api->coordinator), call->api->directory, call->exchange);
     return true;
 }
 
-#define PARAMETERS(...) .parameters = ((const char *const[]){__VA_ARGS__, NULL})
+#define PARAMETERS(...) .parameters = ((const char *const[]){__VA_ARGS__, nullptr})
 
 static const Route routes[] = {
     {"GET", "/healthz", ACCESS_PUBLIC, .handle = get_health},
@@ -226,7 +226,7 @@ static bool matches(const char *pattern, const char *path, int64_t *id) {
     if (strncmp(pattern, path, start) != 0 || !g_ascii_isdigit(path[start])) {
         return false;
     }
-    char *rest = NULL;
+    char *rest = nullptr;
     *id = g_ascii_strtoll(path + start, &rest, 10);
     return *id > 0 && strcmp(rest, mark + 1) == 0;
 }
@@ -244,7 +244,7 @@ static bool check_query(const Call *call, GError **error) {
 }
 
 static void take_call(const Call *call) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (call->request->access < call->route->needs) {
         reply_with(call->reply, guard_refusal(call->request->access));
     } else if (!check_query(call, &error) || !call->route->handle(call, &error)) {
@@ -253,8 +253,8 @@ static void take_call(const Call *call) {
 }
 
 void api_handle(void *api, Exchange *exchange, const HttpRequest *request) {
-    Call call = {api, NULL, request, exchange, {exchange_answer, exchange}, 0};
-    const char *other_method = NULL;
+    Call call = {api, nullptr, request, exchange, {exchange_answer, exchange}, 0};
+    const char *other_method = nullptr;
     for (call.route = routes; call.route < routes + G_N_ELEMENTS(routes); call.route++) {
         if (!matches(call.route->path, request->path, &call.id)) {
             continue;

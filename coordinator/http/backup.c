@@ -17,7 +17,7 @@ static bool make_copy(Store *store, void *data, GError **error) {
         backup->copy = g_mapped_file_new(backup->path, false, error);
     }
     unlink(backup->path);
-    return backup->copy != NULL;
+    return backup->copy != nullptr;
 }
 
 static void send_copy(void *data, const GError *error) {
@@ -34,7 +34,7 @@ static void send_copy(void *data, const GError *error) {
 }
 
 void backup_send(Clerk *clerk, const char *directory, Exchange *exchange) {
-    g_autofree char *whole = g_canonicalize_filename(directory, NULL);
-    Backup backup = {exchange, g_build_filename(whole, "backup.partial", NULL), NULL};
+    g_autofree char *whole = g_canonicalize_filename(directory, nullptr);
+    Backup backup = {exchange, g_build_filename(whole, "backup.partial", nullptr), nullptr};
     clerk_read(clerk, make_copy, send_copy, g_memdup2(&backup, sizeof backup));
 }

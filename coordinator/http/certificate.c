@@ -12,11 +12,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509_EXTENSION, X509_EXTENSION_free)
 
 static X509 *load(const char *path) {
     g_autoptr(BIO) file = BIO_new_file(path, "r");
-    return file ? PEM_read_bio_X509(file, NULL, NULL, NULL) : NULL;
+    return file ? PEM_read_bio_X509(file, nullptr, nullptr, nullptr) : nullptr;
 }
 
 static char *text_of(BIO *memory) {
-    char *text = NULL;
+    char *text = nullptr;
     long size = BIO_get_mem_data(memory, &text);
     return g_strndup(text, (size_t)size);
 }
@@ -26,7 +26,7 @@ char *certificate_read(const char *path, GError **error) {
     g_autoptr(BIO) pem = BIO_new(BIO_s_mem());
     if (!certificate || !PEM_write_bio_X509(pem, certificate)) {
         error_set(error, ERROR_BAD_INPUT, "cannot read a PEM certificate from %s", path);
-        return NULL;
+        return nullptr;
     }
     return text_of(pem);
 }
@@ -36,7 +36,7 @@ static bool is_good_for(X509 *certificate, const char *const *names) {
     for (; good && *names; names++) {
         good = g_hostname_is_ip_address(*names)
                    ? X509_check_ip_asc(certificate, *names, 0) == 1
-                   : X509_check_host(certificate, *names, 0, 0, NULL) == 1;
+                   : X509_check_host(certificate, *names, 0, 0, nullptr) == 1;
     }
     return good;
 }
@@ -49,7 +49,7 @@ static void list_names(GString *list, const char *const *names) {
 }
 
 static bool extend(X509 *certificate, int name, const char *value) {
-    g_autoptr(X509_EXTENSION) extension = X509V3_EXT_conf_nid(NULL, NULL, name, value);
+    g_autoptr(X509_EXTENSION) extension = X509V3_EXT_conf_nid(nullptr, nullptr, name, value);
     return extension && X509_add_ext(certificate, extension, -1);
 }
 
@@ -59,7 +59,7 @@ static bool fill_in(X509 *certificate, EVP_PKEY *key, const char *names) {
     return X509_set_version(certificate, X509_VERSION_3) &&
            ASN1_INTEGER_set_int64(X509_get_serialNumber(certificate), g_get_real_time()) &&
            X509_gmtime_adj(X509_getm_notBefore(certificate), -BACKDATED_SECONDS) &&
-           X509_time_adj_ex(X509_getm_notAfter(certificate), VALID_DAYS, 0, NULL) &&
+           X509_time_adj_ex(X509_getm_notAfter(certificate), VALID_DAYS, 0, nullptr) &&
            X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_ASC,
                                       (const unsigned char *)"Ulam coordinator", -1, -1, 0) &&
            X509_set_issuer_name(certificate, subject) && X509_set_pubkey(certificate, key) &&
@@ -75,14 +75,14 @@ bool certificate_ensure(const char *path, const char *const *names, const char *
     if (old && is_good_for(old, names)) {
         return true;
     }
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(nullptr);
     list_names(list, names);
     list_names(list, more_names);
     g_autoptr(EVP_PKEY) key = EVP_EC_gen("P-256");
     g_autoptr(X509) certificate = X509_new();
     g_autoptr(BIO) pem = BIO_new(BIO_s_mem());
     if (!key || !fill_in(certificate, key, list->str) || !PEM_write_bio_X509(pem, certificate) ||
-        !PEM_write_bio_PrivateKey(pem, key, NULL, NULL, 0, NULL, NULL)) {
+        !PEM_write_bio_PrivateKey(pem, key, nullptr, nullptr, 0, nullptr, nullptr)) {
         return error_set(error, ERROR_FAILED, "cannot make a certificate for %s", list->str);
     }
     g_info("made a TLS certificate for %s", list->str);

@@ -17,11 +17,11 @@ GBytes *bytes_of_json(json_t *value) {
     return bytes;
 }
 
-static GBytes *make_csv(const Subject *subject, GError **error G_GNUC_UNUSED) {
+static GBytes *make_csv(const Subject *subject, GError **error [[maybe_unused]]) {
     return bytes_of_text(result_csv(subject->result));
 }
 
-static GBytes *make_job(const Subject *subject, GError **error G_GNUC_UNUSED) {
+static GBytes *make_job(const Subject *subject, GError **error [[maybe_unused]]) {
     return bytes_of_text(job_text(subject->run->job));
 }
 
@@ -33,9 +33,9 @@ static GBytes *make_image(const Subject *subject, GError **error) {
     const Run *run = subject->run;
     if (!run->job->summaries.image_value) {
         error_set(error, ERROR_BAD_INPUT, "the job asks for no \"image\"");
-        return NULL;
+        return nullptr;
     }
-    return image_png(run->plan, ledger_total(run->ledger), NULL, error);
+    return image_png(run->plan, ledger_total(run->ledger), nullptr, error);
 }
 
 static json_t *moment_json(const Moment *moment) {
@@ -51,7 +51,7 @@ static GBytes *make_history(const Subject *subject, GError **error) {
     if (choice.point > plan_points(plan) ||
         choice.output > plan_layout(plan, choice.point - 1)->output_count) {
         error_set(error, ERROR_BAD_INPUT, "the job has no such output or point");
-        return NULL;
+        return nullptr;
     }
     g_autoptr(GPtrArray) all = history_of(subject->run, choice.point - 1, choice.output - 1, 1);
     const GArray *moments = all->pdata[0];
@@ -93,7 +93,7 @@ static bool make(void *data, GError **error) {
     }
     showing->made =
         showing->exhibit->make(&(Subject){run, showing->result, showing->choice}, error);
-    return showing->made != NULL;
+    return showing->made != nullptr;
 }
 
 static void send_made(void *data, const GError *error) {

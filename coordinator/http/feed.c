@@ -41,7 +41,7 @@ struct Feed {
 
 static GBytes *event_new(Feed *feed, const char *name, const json_t *data) {
     g_autofree char *json = json_dumps(data, JSON_COMPACT);
-    GString *event = g_string_new(NULL);
+    GString *event = g_string_new(nullptr);
     g_string_printf(event, "id: %" PRIu64 "\nevent: %s\ndata: ", ++feed->events, name);
     g_string_append(g_string_append(event, json), "\n\n");
     return g_string_free_to_bytes(event);
@@ -56,7 +56,7 @@ static bool is_followed(const Feed *feed, int64_t job) {
 }
 
 static void tell(const Audience *audience, GBytes *events, bool last) {
-    for (GList *link = audience ? audience->followers.head : NULL; link; link = link->next) {
+    for (GList *link = audience ? audience->followers.head : nullptr; link; link = link->next) {
         const Follower *follower = link->data;
         stream_write(follower->exchange, events);
         if (last) {
@@ -69,21 +69,21 @@ static void publish(Feed *feed, int64_t job, const char *name, const json_t *dat
     g_autoptr(GBytes) event = event_new(feed, name, data);
     tell(audience_of(feed, job), event, last);
     if (audience_of(feed, ALL_JOBS)) {
-        g_string_append_len(feed->round, g_bytes_get_data(event, NULL),
+        g_string_append_len(feed->round, g_bytes_get_data(event, nullptr),
                             (gssize)g_bytes_get_size(event));
     }
 }
 
 static void send_round(Feed *feed) {
     g_autoptr(GBytes) events = g_string_free_to_bytes(feed->round);
-    feed->round = g_string_new(NULL);
+    feed->round = g_string_new(nullptr);
     tell(audience_of(feed, ALL_JOBS), events, false);
 }
 
 static void publish_changes(Feed *feed) {
     GHashTableIter changed;
     g_hash_table_iter_init(&changed, feed->changed);
-    for (void *key = NULL; g_hash_table_iter_next(&changed, &key, NULL);) {
+    for (void *key = nullptr; g_hash_table_iter_next(&changed, &key, nullptr);) {
         int64_t job = (int64_t)GPOINTER_TO_SIZE(key);
         g_autoptr(json_t) result = coordinator_peek(feed->coordinator, job);
         if (result) {
@@ -95,11 +95,11 @@ static void publish_changes(Feed *feed) {
 
 static void publish_workers(Feed *feed) {
     const Audience *audience = audience_of(feed, ALL_JOBS);
-    g_autoptr(GBytes) event = NULL;
-    for (GList *link = audience ? audience->followers.head : NULL; link; link = link->next) {
+    g_autoptr(GBytes) event = nullptr;
+    for (GList *link = audience ? audience->followers.head : nullptr; link; link = link->next) {
         const Follower *follower = link->data;
         if (follower->wants_workers) {
-            g_autoptr(json_t) workers = event ? NULL : view_workers(feed->coordinator);
+            g_autoptr(json_t) workers = event ? nullptr : view_workers(feed->coordinator);
             event = event ?: event_new(feed, "workers", workers);
             stream_write(follower->exchange, event);
         }
@@ -181,7 +181,7 @@ static Follower *follower_new(Feed *feed, Exchange *exchange, int64_t job) {
 void feed_follow_all(Feed *feed, Exchange *exchange, bool with_workers) {
     send_round(feed); /* it is older than the list */
     if (!feed->snapshot) {
-        g_autoptr(json_t) jobs = view_jobs(feed->coordinator, &(JobFilter){0});
+        g_autoptr(json_t) jobs = view_jobs(feed->coordinator, &(JobFilter){});
         feed->snapshot = event_new(feed, "jobs", jobs);
     }
     Follower *follower = follower_new(feed, exchange, ALL_JOBS);
@@ -209,9 +209,9 @@ void feed_follow_job(Feed *feed, Exchange *exchange, int64_t job) {
 Feed *feed_new(uv_loop_t *loop, Coordinator *coordinator) {
     Feed *feed = g_new0(Feed, 1);
     feed->coordinator = coordinator;
-    feed->audiences = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    feed->changed = g_hash_table_new(NULL, NULL);
-    feed->round = g_string_new(NULL);
+    feed->audiences = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, g_free);
+    feed->changed = g_hash_table_new(nullptr, nullptr);
+    feed->round = g_string_new(nullptr);
     feed->timer = timer_new(loop, feed);
     coordinator_listen(coordinator, take_news, feed);
     run_round(feed->timer);

@@ -6,9 +6,9 @@
 #define BEARER "Bearer "
 
 static bool knows_host(const Guard *guard, const char *header) {
-    g_autofree char *url = g_strconcat("http://", header, NULL);
-    g_autofree char *name = NULL;
-    if (!header || !g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &name, NULL, NULL)) {
+    g_autofree char *url = g_strconcat("http://", header, nullptr);
+    g_autofree char *name = nullptr;
+    if (!header || !g_uri_split_network(url, G_URI_FLAGS_NONE, nullptr, &name, nullptr, nullptr)) {
         return false;
     }
     bool known = g_hostname_is_ip_address(name) || g_ascii_strcasecmp(name, "localhost") == 0;

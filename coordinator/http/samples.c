@@ -48,9 +48,9 @@ static GBytes *make_samples(const Subject *subject, GError **error) {
     const Job *job = subject->run->job;
     if (job->sweep.param_count > 0) {
         error_set(error, ERROR_BAD_INPUT, "a sweep has no one list of samples");
-        return NULL;
+        return nullptr;
     }
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
     Columns columns = {json_object(), json_object(), .deadline = seconds_now() + LONGEST_SECONDS};
     g_autoptr(json_t) body =
@@ -61,7 +61,7 @@ static GBytes *make_samples(const Subject *subject, GError **error) {
     if (!models ||
         !model_replay_range(models->pdata[0], job->seed, first, end, &onlooker, &fault)) {
         error_set(error, ERROR_FAILED, "%s", fault.message);
-        return NULL;
+        return nullptr;
     }
     json_object_set_new(body, "count", json_integer((json_int_t)columns.count));
     return bytes_of_json(g_steal_pointer(&body));

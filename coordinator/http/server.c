@@ -73,7 +73,7 @@ static void enqueue_text(Exchange *exchange, const char *text) {
 
 /* A stream has no body yet, and no length. */
 static void enqueue_head(Exchange *exchange, AnswerStatus status, const char *type, GBytes *body) {
-    g_autoptr(GString) head = g_string_new(NULL);
+    g_autoptr(GString) head = g_string_new(nullptr);
     g_string_printf(head,
                     "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nConnection: close\r\n"
                     "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
@@ -106,7 +106,7 @@ static void respond(Exchange *exchange, AnswerStatus status, const char *type, G
 
 void exchange_answer(void *exchange, Answer answer) {
     g_autofree char *json = json_dumps(answer.body, JSON_COMPACT);
-    char *text = g_strconcat(json, "\n", NULL);
+    char *text = g_strconcat(json, "\n", nullptr);
     g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
     respond(exchange, answer.status, "application/json", body);
     answer_clear(&answer);
@@ -132,7 +132,7 @@ bool exchange_stream(Exchange *exchange, void (*closed)(void *data), void *data)
         return false;
     }
     lws_http_mark_sse(exchange->connection);
-    enqueue_head(exchange, ANSWER_OK, "text/event-stream", NULL);
+    enqueue_head(exchange, ANSWER_OK, "text/event-stream", nullptr);
     return true;
 }
 
@@ -189,7 +189,7 @@ static bool write_more(Server *server, Exchange *exchange) {
 /* NULL if there is none. */
 static char *header(struct lws *connection, enum lws_token_indexes token) {
     int length = lws_hdr_total_length(connection, token);
-    char *value = length > 0 ? g_strnfill((size_t)length + 1, '\0') : NULL;
+    char *value = length > 0 ? g_strnfill((size_t)length + 1, '\0') : nullptr;
     if (value) {
         lws_hdr_copy(connection, value, length + 2, token);
     }
@@ -199,7 +199,7 @@ static char *header(struct lws *connection, enum lws_token_indexes token) {
 static char *idempotency_key(struct lws *connection) {
     static const char name[] = "idempotency-key:";
     int length = lws_hdr_custom_length(connection, name, sizeof name - 1);
-    char *value = length > 0 ? g_strnfill((size_t)length + 1, '\0') : NULL;
+    char *value = length > 0 ? g_strnfill((size_t)length + 1, '\0') : nullptr;
     if (value) {
         lws_hdr_custom_copy(connection, value, length + 2, name, sizeof name - 1);
         g_strstrip(value);
@@ -226,7 +226,7 @@ static const char *method_of(struct lws *connection) {
 
 /* The library has split and decoded it. */
 static GHashTable *query_of(struct lws *connection) {
-    GHashTable *query = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *query = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     char pair[LARGEST_HEADERS_BYTES];
     for (int i = 0;
          lws_hdr_copy_fragment(connection, pair, sizeof pair, WSI_TOKEN_HTTP_URI_ARGS, i) > 0;
@@ -288,8 +288,8 @@ static void begin(const Server *server, struct lws *connection, const char *path
         .idempotency_key = idempotency_key(connection),
     };
     g_autofree char *length = header(connection, WSI_TOKEN_HTTP_CONTENT_LENGTH);
-    exchange->unread = length ? g_ascii_strtoull(length, NULL, 10) : 0;
-    Answer refusal = {0};
+    exchange->unread = length ? g_ascii_strtoull(length, nullptr, 10) : 0;
+    Answer refusal = {};
     if (!let_in(server, exchange, &refusal)) {
         exchange_answer(exchange, refusal);
         return;
@@ -319,8 +319,8 @@ static void take_body(const Server *server, Exchange *exchange, const uint8_t *d
 }
 
 static void take_closing(Exchange *exchange) {
-    lws_set_opaque_user_data(exchange->connection, NULL);
-    exchange->connection = NULL;
+    lws_set_opaque_user_data(exchange->connection, nullptr);
+    exchange->connection = nullptr;
     if (!exchange->with_handler) {
         release(exchange);
     }
@@ -337,15 +337,15 @@ static bool may_upgrade(const Server *server, struct lws *connection, const char
         return false;
     }
     Access access = ACCESS_PUBLIC;
-    g_auto(Answer) refusal = {0};
+    g_auto(Answer) refusal = {};
     if (!pass_guard(server, connection, &access, &refusal)) {
-        lws_return_http_status(connection, refusal.status, NULL);
+        lws_return_http_status(connection, refusal.status, nullptr);
     }
     return !refusal.body;
 }
 
 static int on_event(struct lws *connection, enum lws_callback_reasons reason,
-                    void *session G_GNUC_UNUSED, void *in, size_t size) {
+                    void *session [[maybe_unused]], void *in, size_t size) {
     if (!connection) {
         return 0;
     }
@@ -383,10 +383,10 @@ static void listen_again(uv_timer_t *pause) {
     uv_poll_start(((Server *)pause->data)->doorbell, UV_READABLE, accept_connections);
 }
 
-static void accept_connections(uv_poll_t *doorbell, int status G_GNUC_UNUSED,
-                               int events G_GNUC_UNUSED) {
+static void accept_connections(uv_poll_t *doorbell, int status [[maybe_unused]],
+                               int events [[maybe_unused]]) {
     Server *server = doorbell->data;
-    int client = accept4(server->spec.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int client = accept4(server->spec.socket, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (client >= 0) {
         setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
         lws_adopt_socket_vhost(server->host, client);
@@ -418,7 +418,7 @@ static bool start_library(Server *server, uv_loop_t *loop, GError **error) {
         .timeout_secs = PATIENCE_SECONDS,
         .fd_limit_per_thread = MOST_CONNECTIONS,
     };
-    lws_set_log_level(0, NULL);
+    lws_set_log_level(0, nullptr);
     server->context = lws_create_context(&info);
     if (!server->context) {
         return error_set(error, ERROR_FAILED,
@@ -440,7 +440,7 @@ Server *server_new(uv_loop_t *loop, const ServerSpec *spec, GError **error) {
     server->doorbell->data = server;
     if (!start_library(server, loop, error)) {
         server_free(server);
-        return NULL;
+        return nullptr;
     }
     listen_again(server->pause);
     return server;

@@ -80,7 +80,7 @@ static void add_metric(GString *text, const char *name, const char *help, uint64
 }
 
 static void add_job_counts(GString *text, const Coordinator *coordinator) {
-    unsigned counts[JOB_CANCELLED + 1] = {0};
+    unsigned counts[JOB_CANCELLED + 1] = {};
     g_autoptr(GPtrArray) jobs = coordinator_jobs(coordinator);
     for (guint i = 0; i < jobs->len; i++) {
         counts[((const JobSummary *)jobs->pdata[i])->state]++;
@@ -96,7 +96,7 @@ GBytes *view_metrics(const Coordinator *coordinator) {
     const Scheduler *scheduler = coordinator_scheduler(coordinator);
     const SchedulerTotals *totals = scheduler_totals(scheduler);
     g_autoptr(GPtrArray) workers = scheduler_workers(scheduler);
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     add_job_counts(text, coordinator);
     add_metric(text, "workers", "Workers connected.", workers->len);
     add_metric(text, "samples_total", "Samples counted.", totals->samples_counted);

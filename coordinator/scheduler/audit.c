@@ -62,7 +62,7 @@ void audit_set_lease(Scheduler *scheduler, Audit *audit, Lease *lease) {
 }
 
 static void redo_work_of(Scheduler *scheduler, Task *task, uint64_t worker) {
-    g_auto(RangeSet) reopened = {0};
+    g_auto(RangeSet) reopened = {};
     ledger_forget(task->spec.ledger, worker, &reopened);
     for (size_t i = 0; i < reopened.count; i++) {
         task_reopen(scheduler, task, reopened.ranges[i], 0);
@@ -262,7 +262,7 @@ static bool offer_unanswered_probe(Scheduler *scheduler) {
     if (task) {
         lease_grant(scheduler, task, scheduler->referee, (Lease){.range = task->probe});
     }
-    return task != NULL;
+    return task != nullptr;
 }
 
 static bool holds_a_check(const Member *member) {
@@ -319,7 +319,7 @@ void audit_take_check(Scheduler *scheduler, Audit *audit, Member *checker, GByte
     Range range = audit->range;
     g_auto(Claim) claim = claim_new(audit->claim.worker, audit->claim.tally);
     g_auto(Claim) rival = audit->rival;
-    audit->rival = (Claim){0};
+    audit->rival = (Claim){};
     audit_free(scheduler, audit);
 
     if (rival.worker && !g_bytes_equal(rival.tally, tally)) {

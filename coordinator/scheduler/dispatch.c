@@ -207,7 +207,7 @@ static Piece *find_slow_piece(const Scheduler *scheduler, Task *task, const Stan
             return link->data;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool offer_twin(Scheduler *scheduler, Task *task, Member *member) {
@@ -247,10 +247,10 @@ static bool offer_from(Scheduler *scheduler, GSequence *line, Member *member) {
 static Standing *unfinished_entrance(const Scheduler *scheduler, Member *member) {
     Task *entrance = scheduler->entrance;
     if (!entrance || !member_can_run(member, entrance) || member->features & FEATURE_SPECIALISED) {
-        return NULL;
+        return nullptr;
     }
     Standing *standing = standing_of(entrance, member);
-    return standing->state == STANDING_PROVEN ? NULL : standing;
+    return standing->state == STANDING_PROVEN ? nullptr : standing;
 }
 
 static bool offer_one(Scheduler *scheduler, Member *member) {

@@ -36,7 +36,7 @@ static void stop_at(Scheduler *scheduler, Task *task, uint64_t end, Stop stop) {
 static void stop_if_sufficient(Scheduler *scheduler, Task *task) {
     const TaskSpec *spec = &task->spec;
     uint64_t end = 0;
-    for (const Tally *prefix = NULL; (prefix = ledger_next_prefix(spec->ledger, &end));) {
+    for (const Tally *prefix = nullptr; (prefix = ledger_next_prefix(spec->ledger, &end));) {
         if (spec->suffices && spec->suffices(spec->context, prefix)) {
             stop_at(scheduler, task, end, STOP_TOLERANCE);
             return;
@@ -67,7 +67,7 @@ static bool is_out_of_time(const Scheduler *scheduler, const Task *task) {
 /* The first stream from which on nothing is counted or out. */
 static uint64_t frontier(const Task *task) {
     const RangeSet *open = &task->open[0];
-    const Range *last = open->count > 0 ? &open->ranges[open->count - 1] : NULL;
+    const Range *last = open->count > 0 ? &open->ranges[open->count - 1] : nullptr;
     return last && last->end == task->end ? last->first : task->end;
 }
 

@@ -108,7 +108,7 @@ static Lease detach(Scheduler *scheduler, Lease *lease) {
     if (lease->piece) {
         lease->piece->leases = g_slist_remove(lease->piece->leases, lease);
     } else if (lease->audit) {
-        audit_set_lease(scheduler, lease->audit, NULL);
+        audit_set_lease(scheduler, lease->audit, nullptr);
     }
     g_free(lease);
     return ended;
@@ -211,7 +211,7 @@ void lease_take_refusal(Scheduler *scheduler, Lease *lease, const char *reason) 
     Member *member = lease->member;
     g_autofree char *cut = g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), 500));
     if (task == scheduler->entrance) {
-        g_autofree char *why = g_strconcat("it cannot run the known-answer test: ", cut, NULL);
+        g_autofree char *why = g_strconcat("it cannot run the known-answer test: ", cut, nullptr);
         roster_dismiss(scheduler, member, why);
         return;
     }

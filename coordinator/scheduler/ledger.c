@@ -68,7 +68,7 @@ static void segment_clear(void *data) {
 
 static void segment_credit(Segment *segment, Identity *worker, uint64_t samples) {
     if (!segment->shares) {
-        segment->shares = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, share_free);
+        segment->shares = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, share_free);
     }
     Share *share = g_hash_table_lookup(segment->shares, &worker->id);
     if (!share) {
@@ -81,7 +81,7 @@ static void segment_credit(Segment *segment, Identity *worker, uint64_t samples)
 
 /* Of Share. The caller frees the list alone. */
 static GList *segment_shares(const Segment *segment) {
-    return segment->shares ? g_hash_table_get_values(segment->shares) : NULL;
+    return segment->shares ? g_hash_table_get_values(segment->shares) : nullptr;
 }
 
 Ledger *ledger_new(Tally *blank, Checkpoints checkpoints, uint32_t stream_length,
@@ -225,7 +225,7 @@ void ledger_missing(const Ledger *ledger, RangeSet *missing) {
 }
 
 bool ledger_covers_prefix(const Ledger *ledger, uint64_t end) {
-    g_auto(RangeSet) missing = {0};
+    g_auto(RangeSet) missing = {};
     ledger_missing(ledger, &missing);
     return missing.count == 0 || missing.ranges[0].first >= end;
 }
@@ -244,7 +244,7 @@ const Tally *ledger_next_prefix(Ledger *ledger, uint64_t *end) {
                   segment_start(ledger->checkpoints, number)};
     if (number >= ledger->segments->len ||
         segment_at(ledger, number)->covered.size < range_size(span)) {
-        return NULL;
+        return nullptr;
     }
     add_segment(ledger->prefix, segment_at(ledger, number));
     ledger->prefix_segments = number;
@@ -329,7 +329,7 @@ const Tally *ledger_total(Ledger *ledger) {
     return ledger->scratch;
 }
 
-static int by_name_and_kind(const void *left, const void *right, void *unused G_GNUC_UNUSED) {
+static int by_name_and_kind(const void *left, const void *right, void *unused [[maybe_unused]]) {
     const Identity *a = left;
     const Identity *b = right;
     int order = strcmp(a->name, b->name);
@@ -347,7 +347,7 @@ static void add_contribution(GTree *contributions, const Share *share) {
 }
 
 GArray *ledger_contributions(const Ledger *ledger) {
-    g_autoptr(GTree) sorted = g_tree_new_full(by_name_and_kind, NULL, NULL, g_free);
+    g_autoptr(GTree) sorted = g_tree_new_full(by_name_and_kind, nullptr, nullptr, g_free);
     for (uint32_t number = 0; number < ledger->segments->len; number++) {
         g_autoptr(GList) shares = segment_shares(segment_at(ledger, number));
         for (GList *link = shares; link; link = link->next) {
@@ -395,7 +395,7 @@ static GBytes *segment_encode(const Ledger *ledger, const Segment *segment) {
     if (segment->covered.count > 0) {
         g_autoptr(GBytes) tally =
             segment->growing ? tally_encode(segment->growing) : g_bytes_ref(segment->tally);
-        put_blob(out, g_bytes_get_data(tally, NULL), g_bytes_get_size(tally));
+        put_blob(out, g_bytes_get_data(tally, nullptr), g_bytes_get_size(tally));
         put_shares(out, segment);
     }
     return g_byte_array_free_to_bytes(out);
@@ -445,7 +445,7 @@ static void get_shares(Reader *in, Segment *segment) {
 }
 
 static bool restore_segment(Ledger *ledger, const SavedSegment *saved) {
-    Reader in = reader_over(g_bytes_get_data(saved->data, NULL), g_bytes_get_size(saved->data));
+    Reader in = reader_over(g_bytes_get_data(saved->data, nullptr), g_bytes_get_size(saved->data));
     uint64_t budget = get_number(&in, MOST_SAMPLES);
     if (saved->number == SHORT_SEGMENT && budget != ledger->samples) {
         return !in.failed;

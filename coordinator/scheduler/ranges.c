@@ -4,7 +4,7 @@
 
 void range_set_clear(RangeSet *set) {
     g_free(set->ranges);
-    *set = (RangeSet){0};
+    *set = (RangeSet){};
 }
 
 /* The place of the first range that starts after `stream`. */

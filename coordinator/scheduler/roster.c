@@ -100,7 +100,7 @@ void roster_admit(Scheduler *scheduler, Sender sender, const Message *hello) {
 static void forget_standings(Scheduler *scheduler, const Member *member) {
     GHashTableIter tasks;
     g_hash_table_iter_init(&tasks, scheduler->tasks);
-    for (void *key = NULL; g_hash_table_iter_next(&tasks, &key, NULL);) {
+    for (void *key = nullptr; g_hash_table_iter_next(&tasks, &key, nullptr);) {
         Task *task = key;
         Standing *standing = g_hash_table_lookup(task->standings, member);
         if (standing) {
@@ -118,7 +118,7 @@ void roster_remove(Scheduler *scheduler, Member *member, const char *what_happen
     }
     forget_standings(scheduler, member);
     if (member == scheduler->referee) {
-        scheduler->referee = NULL;
+        scheduler->referee = nullptr;
     } else {
         emit_note(scheduler, "worker %s %s", status->identity->name, what_happened);
     }
@@ -131,7 +131,7 @@ void roster_remove(Scheduler *scheduler, Member *member, const char *what_happen
 }
 
 void roster_dismiss(Scheduler *scheduler, Member *member, const char *reason) {
-    g_autofree char *what_happened = g_strconcat("was dismissed: ", reason, NULL);
+    g_autofree char *what_happened = g_strconcat("was dismissed: ", reason, nullptr);
     refuse(scheduler, member->status.sender.peer, reason);
     roster_remove(scheduler, member, what_happened);
 }
@@ -177,7 +177,7 @@ void roster_note_crash(Scheduler *scheduler, Member *member) {
 /* Only where there is someone else to try: a lone worker would just start again. */
 static bool is_overdue(const Scheduler *scheduler, const Lease *lease) {
     double allowed = fmax(OVERDUE_SECONDS, OVERDUE_FACTOR * (lease->due - lease->granted));
-    unsigned workers = scheduler->members.length - (scheduler->referee != NULL);
+    unsigned workers = scheduler->members.length - (scheduler->referee != nullptr);
     return lease->timed && scheduler->now - lease->granted > allowed && workers > 1 &&
            lease->member != scheduler->referee;
 }
@@ -234,7 +234,7 @@ char *scheduler_why_waiting(const Scheduler *scheduler, const Task *task) {
             continue;
         }
         if (member_can_run(member, task)) {
-            return NULL;
+            return nullptr;
         }
         any = true;
     }
@@ -242,5 +242,5 @@ char *scheduler_why_waiting(const Scheduler *scheduler, const Task *task) {
         return g_strdup("no worker is connected");
     }
     const char *why = task->last_refusal ?: "each lacks a type or an operation that it needs";
-    return g_strconcat("no connected worker can run it: ", why, NULL);
+    return g_strconcat("no connected worker can run it: ", why, nullptr);
 }

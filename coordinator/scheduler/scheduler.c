@@ -28,7 +28,7 @@ Action *emit(Scheduler *scheduler, ActionType type, const Task *task) {
 }
 
 void emit_message(Scheduler *scheduler, Peer peer, Message message) {
-    Action *action = emit(scheduler, ACTION_SEND, NULL);
+    Action *action = emit(scheduler, ACTION_SEND, nullptr);
     action->peer = peer;
     action->message = message;
 }
@@ -36,7 +36,7 @@ void emit_message(Scheduler *scheduler, Peer peer, Message message) {
 void emit_note(Scheduler *scheduler, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    emit(scheduler, ACTION_NOTE, NULL)->text = g_strdup_vprintf(format, arguments);
+    emit(scheduler, ACTION_NOTE, nullptr)->text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 }
 
@@ -44,7 +44,7 @@ Action *scheduler_next_action(Scheduler *scheduler) {
     return g_queue_pop_head(&scheduler->actions);
 }
 
-static int by_turn(const void *left, const void *right, void *unused G_GNUC_UNUSED) {
+static int by_turn(const void *left, const void *right, void *unused [[maybe_unused]]) {
     const Task *a = left;
     const Task *b = right;
     if (a->turn_end != b->turn_end) {
@@ -58,7 +58,7 @@ static void join_line(Scheduler *scheduler, Task *task) {
     double seconds = fmin((double)task->open[0].size * GUESSED_STREAM_SECONDS, TURN_SECONDS);
     task->turn = fmax(task->turn, scheduler->turn);
     task->turn_end = task->turn + seconds / task->spec.priority;
-    task->place = g_sequence_insert_sorted(line, task, by_turn, NULL);
+    task->place = g_sequence_insert_sorted(line, task, by_turn, nullptr);
     task->started = false;
     scheduler->line_weight += task->spec.priority;
     g_hash_table_add(scheduler->stirred, task);
@@ -85,7 +85,7 @@ void task_charge(Scheduler *scheduler, Task *task, double seconds) {
     task->turn = start + task->spent / task->spec.priority;
     task->turn_end = task->turn + TURN_SECONDS / task->spec.priority;
     task->spent = 0;
-    g_sequence_sort_changed(task->place, by_turn, NULL);
+    g_sequence_sort_changed(task->place, by_turn, nullptr);
 }
 
 /* Calls back all work from stream `first` on, but for probes. */
@@ -146,8 +146,8 @@ static Task *task_new(Scheduler *scheduler, const TaskSpec *spec) {
     if (spec->late_program) {
         task->hashes[1] = program_hash(g_bytes_ref(spec->late_program));
     }
-    task->leases = g_hash_table_new(hash_lease, NULL);
-    task->standings = g_hash_table_new_full(hash_member, NULL, NULL, standing_free);
+    task->leases = g_hash_table_new(hash_lease, nullptr);
+    task->standings = g_hash_table_new_full(hash_member, nullptr, nullptr, standing_free);
     task->deadline = INFINITY;
     task->end = ledger_streams(spec->ledger);
     task->probe = (Range){0, MIN(PROBE_STREAMS, task->end)};
@@ -173,9 +173,9 @@ static void task_free(Scheduler *scheduler, Task *task) {
 
 static Task *take_stirred(Scheduler *scheduler) {
     GHashTableIter tasks;
-    void *task = NULL;
+    void *task = nullptr;
     g_hash_table_iter_init(&tasks, scheduler->stirred);
-    if (g_hash_table_iter_next(&tasks, &task, NULL)) {
+    if (g_hash_table_iter_next(&tasks, &task, nullptr)) {
         g_hash_table_iter_remove(&tasks);
     }
     return task;
@@ -185,7 +185,7 @@ static void finish_event(Scheduler *scheduler) {
     if (scheduler->referee) {
         dispatch(scheduler, scheduler->referee);
     }
-    for (Task *task = NULL; (task = take_stirred(scheduler));) {
+    for (Task *task = nullptr; (task = take_stirred(scheduler));) {
         dispatch_task(scheduler, task);
     }
     if (scheduler->referee && scheduler->unanswered.length > 0) {
@@ -200,13 +200,13 @@ Scheduler *scheduler_new(uint64_t seed) {
     scheduler->next_lease = (uint64_t)g_rand_int(scheduler->random) << 32;
     scheduler->members_by_peer = g_hash_table_new(g_int64_hash, g_int64_equal);
     scheduler->members_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-    scheduler->convicts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    scheduler->tasks = g_hash_table_new(hash_task, NULL);
+    scheduler->convicts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, nullptr);
+    scheduler->tasks = g_hash_table_new(hash_task, nullptr);
     scheduler->leases = g_hash_table_new(g_int64_hash, g_int64_equal);
-    scheduler->line = g_sequence_new(NULL);
-    scheduler->local_line = g_sequence_new(NULL);
-    scheduler->timed = g_hash_table_new(hash_task, NULL);
-    scheduler->stirred = g_hash_table_new(hash_task, NULL);
+    scheduler->line = g_sequence_new(nullptr);
+    scheduler->local_line = g_sequence_new(nullptr);
+    scheduler->timed = g_hash_table_new(hash_task, nullptr);
+    scheduler->stirred = g_hash_table_new(hash_task, nullptr);
     return scheduler;
 }
 
@@ -253,7 +253,7 @@ void scheduler_set_entrance(Scheduler *scheduler, const TaskSpec *spec) {
 
 /* A job that was finished when a worker was found wrong may have been extended since. */
 static void forget_convicts(const Scheduler *scheduler, Ledger *ledger) {
-    g_auto(RangeSet) reopened = {0};
+    g_auto(RangeSet) reopened = {};
     g_autoptr(GList) ids = g_hash_table_get_keys(scheduler->convicts);
     for (GList *link = ids; link; link = link->next) {
         ledger_forget(ledger, *(const uint64_t *)link->data, &reopened);

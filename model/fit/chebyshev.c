@@ -22,7 +22,7 @@ static void fill_cosines(double cosines[TURN]) {
 }
 
 Chebyshev chebyshev_through(Curve curve, double low, double high) {
-    double cosines[TURN] = {0};
+    double cosines[TURN] = {};
     fill_cosines(cosines);
 
     /* Taking off the middle value keeps its rounding errors out of the other terms. */
@@ -76,8 +76,8 @@ void chebyshev_shorten(Chebyshev *series, double tolerance) {
 
 /* The recurrence of chebyshev_at(), on polynomials in place of numbers. */
 void chebyshev_to_powers(const Chebyshev *series, double *powers) {
-    double next[DEGREE + 2] = {0};
-    double after[DEGREE + 2] = {0};
+    double next[DEGREE + 2] = {};
+    double after[DEGREE + 2] = {};
     size_t size = series->count * sizeof(double);
     for (int k = series->count - 1; k >= 0; k--) {
         powers[0] = series->terms[k] - after[0];

@@ -1,7 +1,6 @@
 /* Correlation matrices, in row order. Only the lower triangle is read. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Writes the lower triangular factor whose product with its transpose is the matrix, which may be

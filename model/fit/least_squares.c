@@ -3,7 +3,6 @@
 #include "model/fit/least_squares.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 /* A polynomial, and its values at the points in units of the error allowed there. */
 typedef struct {
@@ -35,7 +34,7 @@ static void normalise(Polynomial *p) {
 
 static Polynomial next_basis(const FitPoint *points, const Polynomial *last,
                              const Polynomial *before) {
-    Polynomial next = {0};
+    Polynomial next = {};
     for (int k = 0; k < MOST_FIT_TERMS; k++) {
         next.powers[k + 1] = last->powers[k];
     }
@@ -64,7 +63,7 @@ static bool measure_misses(const FitPoint *points, const double *powers, int cou
 }
 
 int shortest_polynomial(const FitPoint points[FIT_POINTS], double powers[MOST_FIT_TERMS]) {
-    Polynomial before = {0};
+    Polynomial before = {};
     Polynomial basis = {.powers = {1}};
     for (int i = 0; i < FIT_POINTS; i++) {
         basis.values[i] = 1 / points[i].allowed;

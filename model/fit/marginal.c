@@ -152,7 +152,7 @@ Marginal *marginal_of_normal(void) {
 Marginal *marginal_new(const MarginalSpec *spec) {
     Stairs stairs = find_steps(spec->value);
     measure_shares(stairs, spec);
-    Marginal *marginal = NULL;
+    Marginal *marginal = nullptr;
     if (stairs.count == 1) {
         marginal = marginal_of_normal(); /* a constant, which no copula can change */
     } else if (standardise(stairs)) {

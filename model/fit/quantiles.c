@@ -1,7 +1,6 @@
 #include "model/fit/quantiles.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 #include "model/fit/chebyshev.h"
 

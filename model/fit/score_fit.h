@@ -5,8 +5,6 @@
    table. Short polynomials, piece by piece, serve the rest. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "model/fit/least_squares.h"
 #include "model/fit/quantiles.h"
 

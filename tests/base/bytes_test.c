@@ -47,5 +47,5 @@ int main(void) {
         cmocka_unit_test(every_truncation_fails),
         cmocka_unit_test(numbers_past_their_bound_fail),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,5 +28,5 @@ int main(void) {
         cmocka_unit_test(slips_find_their_name),
         cmocka_unit_test(unrelated_names_find_none),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

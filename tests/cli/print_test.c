@@ -9,7 +9,7 @@
 /* What a result, written with ' for ", prints on standard output. */
 static char *printed(const char *text, Format format) {
     g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
-    g_autoptr(json_t) result = json_loads(json, 0, NULL);
+    g_autoptr(json_t) result = json_loads(json, 0, nullptr);
     assert_non_null(result);
     int original = dup(STDOUT_FILENO);
     int capture = memfd_create("stdout", 0);
@@ -20,7 +20,7 @@ static char *printed(const char *text, Format format) {
     dup2(original, STDOUT_FILENO);
     close(original);
 
-    char output[BUFSIZ] = {0};
+    char output[BUFSIZ] = {};
     assert_true(pread(capture, output, sizeof output - 1, 0) >= 0);
     close(capture);
     return g_strdup(output);
@@ -85,5 +85,5 @@ int main(void) {
         cmocka_unit_test(an_unfinished_job_says_how_far_it_got),
         cmocka_unit_test(a_result_of_the_wrong_shape_does_no_harm),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -27,13 +27,13 @@ static bool run_faultily(Device *device, Kernel *kernel, Work work, Tally *tally
 }
 
 int main(int argc, char **argv) {
-    g_auto(Invitation) invitation = {0};
+    g_auto(Invitation) invitation = {};
     if (argc != 2 || sodium_init() < 0 ||
-        !invitation_parse(g_getenv("ULAM_JOIN") ?: "", &invitation, NULL)) {
+        !invitation_parse(g_getenv("ULAM_JOIN") ?: "", &invitation, nullptr)) {
         return 2;
     }
     fault = argv[1];
-    g_autoptr(Device) device = device_open("interpreter", 1, NULL);
+    g_autoptr(Device) device = device_open("interpreter", 1, nullptr);
     sound_type = device->type;
     static DeviceType faulty_type;
     faulty_type = *sound_type;
@@ -42,9 +42,9 @@ int main(int argc, char **argv) {
 
     g_autoptr(Link) link = link_new_remote(&invitation);
     g_autoptr(Worker) worker = worker_new(&(WorkerSpec){device, link, fault, 0});
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!worker_run(worker, &error)) {
         puts(error->message);
     }
-    return error != NULL;
+    return error != nullptr;
 }

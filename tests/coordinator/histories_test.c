@@ -136,7 +136,7 @@ static void live_through(uint32_t seed, Census *census) {
 }
 
 TEST(every_job_of_every_history_ends_with_the_right_digest) {
-    Census census = {0};
+    Census census = {};
     uint32_t histories = long_tests() ? 20 * HISTORIES : HISTORIES;
     for (uint32_t seed = 0; seed < histories; seed++) {
         live_through(seed, &census);
@@ -159,5 +159,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_job_of_every_history_ends_with_the_right_digest),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -23,8 +23,9 @@ typedef struct {
 
 static void load(Bench *bench, Stage stage) {
     GBytes *code = plan_program(bench->run->plan, stage);
-    bench->program = program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), NULL);
-    bench->kernel = bench->device->type->load(bench->device, bench->program, NULL);
+    bench->program =
+        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+    bench->kernel = bench->device->type->load(bench->device, bench->program, nullptr);
 }
 
 static void unload(Bench *bench) {
@@ -36,13 +37,14 @@ static Tally *compute(const Bench *bench, uint64_t first_sample, uint64_t count)
     Tally *tally = tally_new(bench->program->banks, bench->program->bank_count);
     Work work = {.seed = 1, .first_sample = first_sample, .sample_count = count};
     atomic_bool cancel = false;
-    assert_true(bench->device->type->run(bench->device, bench->kernel, work, tally, &cancel, NULL));
+    assert_true(
+        bench->device->type->run(bench->device, bench->kernel, work, tally, &cancel, nullptr));
     return tally;
 }
 
 /* Counts one range of any size, anywhere among what is missing, unless nothing is. */
 static bool count_a_lease(const Bench *bench, Ledger *ledger, GRand *random) {
-    g_auto(RangeSet) missing = {0};
+    g_auto(RangeSet) missing = {};
     ledger_missing(ledger, &missing);
     if (missing.count == 0) {
         return false;
@@ -65,12 +67,12 @@ static void count_the_rest(const Bench *bench, Ledger *ledger, GRand *random) {
 
 static Bench bench_open(const char *text, GRand *random) {
     Bench bench = {
-        .run = run_new(job_parse(text, strlen(text), NULL)),
-        .device = device_open("cpu", 0, NULL),
+        .run = run_new(job_parse(text, strlen(text), nullptr)),
+        .device = device_open("cpu", 0, nullptr),
         .worker = identity_new(1, "here", "cpu"),
     };
     for (;;) {
-        g_auto(Diagnostic) diagnostic = {0};
+        g_auto(Diagnostic) diagnostic = {};
         assert_true(run_compile(bench.run, &diagnostic));
         run_next_phase(bench.run);
         if (bench.run->phase == PHASE_MAIN) {
@@ -124,7 +126,7 @@ TEST(a_larger_budget_redoes_only_the_short_stream) {
     g_autoptr(GArray) saved = ledger_take_changes(bench.run->ledger);
 
     g_autoptr(Ledger) larger = ledger_for(&bench, 2 * samples);
-    assert_true(ledger_restore(larger, saved, NULL));
+    assert_true(ledger_restore(larger, saved, nullptr));
     assert_int_equal(ledger_samples_counted(larger),
                      samples - samples % bench.program->stream_length);
     count_the_rest(&bench, larger, random);
@@ -142,7 +144,7 @@ TEST(a_segment_that_is_cut_short_is_refused) {
         g_bytes_unref(segment->data);
         segment->data = g_bytes_new_from_bytes(whole, 0, size);
         g_autoptr(Ledger) ledger = ledger_for(&bench, bench.run->job->samples);
-        assert_false(ledger_restore(ledger, saved, NULL));
+        assert_false(ledger_restore(ledger, saved, nullptr));
     }
 }
 
@@ -152,5 +154,5 @@ int main(void) {
         cmocka_unit_test(a_larger_budget_redoes_only_the_short_stream),
         cmocka_unit_test(a_segment_that_is_cut_short_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -19,7 +19,7 @@ static const SimWorkerSpec usual_worker = {
 };
 
 static Simulation *cluster_of(unsigned workers) {
-    Simulation *simulation = simulation_new(workers, (Faults){0});
+    Simulation *simulation = simulation_new(workers, (Faults){});
     for (unsigned i = 0; i < workers; i++) {
         simulation_add_worker(simulation, usual_worker);
     }
@@ -215,5 +215,5 @@ int main(void) {
         cmocka_unit_test(a_worker_of_another_protocol_is_told_so),
         cmocka_unit_test(a_large_cluster_of_unequal_workers_is_kept_busy),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -11,7 +11,7 @@ SimJob *sim_job_new(Simulation *simulation, SimJobSpec spec) {
     job->spec.priority = MAX(spec.priority, 1);
     job->spec.checkpoints = spec.checkpoints.unit ? spec.checkpoints : USUAL_CHECKPOINTS;
     job->id = simulation->jobs->len;
-    job->saved = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    job->saved = g_hash_table_new_full(nullptr, nullptr, nullptr, (GDestroyNotify)g_bytes_unref);
     for (int late = 0; late < 2; late++) {
         int64_t code[] = {job->id, late};
         job->programs[late] = g_bytes_new(code, sizeof code);
@@ -76,11 +76,11 @@ TaskSpec open_job(SimJob *job) {
     g_autoptr(GArray) segments = saved_segments_new();
     GHashTableIter saved;
     g_hash_table_iter_init(&saved, job->saved);
-    for (void *number = NULL, *data = NULL; g_hash_table_iter_next(&saved, &number, &data);) {
+    for (void *number = nullptr, *data = nullptr; g_hash_table_iter_next(&saved, &number, &data);) {
         SavedSegment segment = {GPOINTER_TO_UINT(number), g_bytes_ref(data)};
         g_array_append_val(segments, segment);
     }
-    if (!ledger_restore(job->ledger, segments, NULL)) {
+    if (!ledger_restore(job->ledger, segments, nullptr)) {
         g_error("job %d cannot be restored", (int)job->id);
     }
     return (TaskSpec){
@@ -90,9 +90,9 @@ TaskSpec open_job(SimJob *job) {
         .ledger = job->ledger,
         .needs = spec->needs,
         .program = job->programs[0],
-        .late_program = spec->late_sample ? job->programs[1] : NULL,
+        .late_program = spec->late_sample ? job->programs[1] : nullptr,
         .late_sample = spec->late_sample,
-        .suffices = spec->enough_samples ? has_enough : NULL,
+        .suffices = spec->enough_samples ? has_enough : nullptr,
         .context = job,
         .time_limit = spec->time_limit,
     };

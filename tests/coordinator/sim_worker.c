@@ -105,7 +105,7 @@ static const Held *oldest_ready(const SimWorker *worker, bool brief) {
             return held_at(worker, i);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void start_next_lease(Simulation *simulation, SimWorker *worker) {
@@ -115,7 +115,7 @@ static void start_next_lease(Simulation *simulation, SimWorker *worker) {
         return;
     }
     double seconds = (double)held->terms.sample_count / worker->spec.rate + LEASE_COST_SECONDS;
-    if (!g_ptr_array_find(worker->compiled, held->job, NULL)) {
+    if (!g_ptr_array_find(worker->compiled, held->job, nullptr)) {
         g_ptr_array_add(worker->compiled, held->job);
         seconds += worker->spec.compile_seconds;
     }
@@ -169,7 +169,7 @@ static ProgramHash *program_of(const Held *held) {
 static void hold_lease(Simulation *simulation, SimWorker *worker, const Message *message) {
     Held held = {message->lease, message->terms, simulation->jobs->pdata[message->terms.seed],
                  false};
-    held.has_program = g_ptr_array_find(worker->programs, program_of(&held), NULL);
+    held.has_program = g_ptr_array_find(worker->programs, program_of(&held), nullptr);
     g_array_append_val(worker->held, held);
     if (!held.has_program) {
         tell_coordinator(simulation, worker,

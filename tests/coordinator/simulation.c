@@ -74,8 +74,8 @@ static void tick(Simulation *simulation) {
 }
 
 static void take_event(Simulation *simulation, const Event *event) {
-    g_auto(Message) message = {0};
-    if (event->message && !message_decode(g_bytes_get_data(event->message, NULL),
+    g_auto(Message) message = {};
+    if (event->message && !message_decode(g_bytes_get_data(event->message, nullptr),
                                           g_bytes_get_size(event->message), &message)) {
         g_error("a message does not decode");
     }
@@ -117,7 +117,7 @@ bool simulation_run(Simulation *simulation, double until) {
         simulation->now = slot.time;
         take_event(simulation, slot.event);
         event_free(slot.event);
-        for (Action *action = NULL; (action = scheduler_next_action(simulation->scheduler));) {
+        for (Action *action = nullptr; (action = scheduler_next_action(simulation->scheduler));) {
             take_action(simulation, action);
             action_free(action);
         }
@@ -148,7 +148,7 @@ Simulation *simulation_new(uint32_t seed, Faults faults) {
         .workers_by_peer = g_ptr_array_new(),
         .jobs = g_ptr_array_new_with_free_func(sim_job_free),
     };
-    g_ptr_array_add(simulation->workers_by_peer, NULL);
+    g_ptr_array_add(simulation->workers_by_peer, nullptr);
     sim_job_new(simulation,
                 (SimJobSpec){.samples = PROBE_SAMPLES, .stream_length = STREAM_LENGTH_OF_PROBE});
     start_coordinator(simulation);

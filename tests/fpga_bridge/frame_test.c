@@ -80,5 +80,5 @@ int main(void) {
         cmocka_unit_test(a_message_arrives_after_any_noise_unless_it_is_too_long),
         cmocka_unit_test(no_flipped_bit_or_lost_byte_gives_another_message),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

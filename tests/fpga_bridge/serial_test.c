@@ -33,7 +33,7 @@ typedef struct {
 
 static void plug_in(StandIn *board) {
     char name[64];
-    assert_int_equal(openpty(&board->line, &board->far_end, name, NULL, NULL), 0);
+    assert_int_equal(openpty(&board->line, &board->far_end, name, nullptr, nullptr), 0);
     assert_int_equal(symlink(name, board->path), 0);
 }
 
@@ -49,7 +49,7 @@ static void record(void *context, uint32_t bank, uint32_t cell, uint64_t value) 
 }
 
 static void compute(StandIn *board, const RunOrder *order) {
-    g_autoptr(Program) program = program_decode(board->image->data, board->image->len, NULL);
+    g_autoptr(Program) program = program_decode(board->image->data, board->image->len, nullptr);
     g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(program));
     Interpreter interpreter = {program, memory, order->seed, record, .context = board->results};
     RunReport report = {0, NO_FAILED_SAMPLE};
@@ -118,7 +118,7 @@ static void answer(StandIn *board, const uint8_t *request, size_t size) {
 
 static void *serve(void *data) {
     StandIn *board = data;
-    uint8_t request[LONGEST_REQUEST + CHECKSUM_BYTES] = {0};
+    uint8_t request[LONGEST_REQUEST + CHECKSUM_BYTES] = {};
     FrameReader reader = {.buffer = request, .room = sizeof request};
     while (!board->stop) {
         uint8_t byte = 0;
@@ -129,20 +129,20 @@ static void *serve(void *data) {
             answer(board, request, size);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static int set_up(void **state) {
     StandIn *board = g_new(StandIn, 1);
     *board = (StandIn){
-        .folder = g_dir_make_tmp("ulam-serial-XXXXXX", NULL),
+        .folder = g_dir_make_tmp("ulam-serial-XXXXXX", nullptr),
         .requests_before_mishap = -1,
         .greeting = {SERIAL_VERSION, BOARD_INTERPRETER, .lanes = 1, .room = IMAGE_ROOM},
         .state = BOARD_IDLE,
         .image = g_byte_array_new(),
         .results = g_byte_array_new(),
     };
-    board->path = g_build_filename(board->folder, "port", NULL);
+    board->path = g_build_filename(board->folder, "port", nullptr);
     plug_in(board);
     board->thread = g_thread_new("board", serve, board);
     *state = board;
@@ -163,7 +163,7 @@ static int tear_down(void **state) {
 }
 
 static Device *open_on(const StandIn *board, GError **error) {
-    g_autofree char *name = g_strconcat("serial:", board->path, NULL);
+    g_autofree char *name = g_strconcat("serial:", board->path, nullptr);
     return device_open(name, 0, error);
 }
 
@@ -177,7 +177,7 @@ static const char darts[] = "x ~ uniform(0, 1); y ~ uniform(0, 1); output hit = 
 
 TEST(a_mishap_at_any_moment_costs_only_time) {
     StandIn *board = *state;
-    g_autoptr(Device) device = open_on(board, NULL);
+    g_autoptr(Device) device = open_on(board, nullptr);
     assert_contains(device->description, "stand-in, 1 lane");
     g_autoptr(Program) program = fixed_program(darts);
     for (Mishap mishap = MISHAP_NOISE; mishap <= MISHAP_UNPLUG; mishap++) {
@@ -191,7 +191,7 @@ TEST(a_mishap_at_any_moment_costs_only_time) {
 }
 
 TEST(sums_and_failures_are_the_interpreters) {
-    g_autoptr(Device) device = open_on(*state, NULL);
+    g_autoptr(Device) device = open_on(*state, nullptr);
     g_autoptr(Program) sums = fixed_program("x ~ uniform(0, 1); output square = x^2");
     assert_false(assert_matches_interpreter(device, sums, random_work(sums, 1, 6), 0));
     g_autoptr(Program) fails = fixed_program("x ~ uniform(0, 1); output y = 8.001 / 2 * x * 2");
@@ -200,13 +200,13 @@ TEST(sums_and_failures_are_the_interpreters) {
 
 TEST(another_board_on_the_same_port_is_noticed) {
     StandIn *board = *state;
-    g_autoptr(Device) device = open_on(board, NULL);
+    g_autoptr(Device) device = open_on(board, nullptr);
     g_autoptr(Program) program = fixed_program(darts);
     g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     board->mishap = MISHAP_SWAP;
     board->requests_before_mishap = 0;
-    Kernel *kernel = device->type->load(device, program, NULL);
+    Kernel *kernel = device->type->load(device, program, nullptr);
     atomic_bool cancel = false;
     assert_false(
         device->type->run(device, kernel, (Work){.sample_count = 1}, tally, &cancel, &error));
@@ -215,16 +215,16 @@ TEST(another_board_on_the_same_port_is_noticed) {
 }
 
 static void assert_refused(const char *name, const char *reason) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(device_open(name, 0, &error));
     assert_contains(error->message, reason);
 }
 
 TEST(a_port_that_will_not_do_is_refused_with_the_reason) {
     StandIn *board = *state;
-    g_autofree char *name = g_strconcat("serial:", board->path, NULL);
-    g_autofree char *folder = g_strconcat("serial:", board->folder, NULL);
-    g_autofree char *missing = g_strconcat(name, "-2", NULL);
+    g_autofree char *name = g_strconcat("serial:", board->path, nullptr);
+    g_autofree char *folder = g_strconcat("serial:", board->folder, nullptr);
+    g_autofree char *missing = g_strconcat(name, "-2", nullptr);
     assert_refused("serial", "name the board's port");
     assert_refused(missing, "No such file");
     assert_refused(folder, "not a serial port");
@@ -244,5 +244,5 @@ int main(void) {
         WITH_BOARD(another_board_on_the_same_port_is_noticed),
         WITH_BOARD(a_port_that_will_not_do_is_refused_with_the_reason),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

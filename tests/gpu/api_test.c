@@ -7,7 +7,7 @@
 #include <nvrtc.h>
 
 #define CHECK(name, ...)                                                                           \
-    if (!__builtin_types_compatible_p(__typeof__(&name), unsigned (*)(__VA_ARGS__))) {             \
+    if (!__builtin_types_compatible_p(typeof(&name), unsigned (*)(__VA_ARGS__))) {                 \
         fail_msg("%s is declared otherwise", #name);                                               \
     }
 
@@ -33,5 +33,5 @@ TEST(declarations_match_the_headers) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(declarations_match_the_headers)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

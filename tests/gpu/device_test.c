@@ -9,17 +9,17 @@
 
 static char *cache_home;
 
-static int make_healthy(void **state G_GNUC_UNUSED) {
+static int make_healthy(void **state [[maybe_unused]]) {
     assert_int_equal(stand_in.objects, 0);
     stand_in = (StandIn)HEALTHY_STAND_IN;
     return 0;
 }
 
 static void for_each_cached_file(int (*act)(const char *path)) {
-    g_autofree char *folder = g_build_filename(cache_home, "ulam", "cuda", NULL);
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    g_autofree char *folder = g_build_filename(cache_home, "ulam", "cuda", nullptr);
+    g_autoptr(GDir) files = g_dir_open(folder, 0, nullptr);
     for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_autofree char *path = g_build_filename(folder, name, nullptr);
         assert_int_equal(act(path), 0);
     }
 }
@@ -32,7 +32,7 @@ static void inject(const char *function, unsigned error, int successes, int fail
 }
 
 static void assert_absent(const char *name, const char *reason) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(device_open(name, 0, &error));
     assert_contains(error->message, reason);
 }
@@ -59,8 +59,8 @@ TEST(random_models_match_the_interpreter) {
 }
 
 TEST(every_card_is_found) {
-    g_auto(GStrv) names = device_discover(NULL);
-    assert_true(g_strv_equal((const char **)names, (const char *[]){"cuda:0", "cuda:1", NULL}));
+    g_auto(GStrv) names = device_discover(nullptr);
+    assert_true(g_strv_equal((const char **)names, (const char *[]){"cuda:0", "cuda:1", nullptr}));
     g_autoptr(Device) second = must_open("cuda:1", 0);
     assert_contains(second->description, "Stand-in 1, sm_90");
     assert_absent("cuda:2", "there is no card 2: the driver sees 2");
@@ -72,7 +72,7 @@ TEST(a_card_that_cannot_be_used_says_why) {
     assert_absent("cuda", "too old: it runs CUDA 9.1");
     stand_in.cards = 0;
     assert_absent("cuda", "no CUDA-capable device");
-    g_auto(GStrv) names = device_discover(NULL);
+    g_auto(GStrv) names = device_discover(nullptr);
     assert_null(names[0]);
 }
 
@@ -99,19 +99,19 @@ static void assert_fails_then_recovers(const char *function, unsigned code, cons
     g_autoptr(Device) device = must_open("cuda", 0);
     g_autoptr(Program) program = random_program(1, 40);
     g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     atomic_bool cancel = false;
     Work work = random_work(program, 1, 200);
-    Kernel *kernel = device->type->load(device, program, NULL);
+    Kernel *kernel = device->type->load(device, program, nullptr);
 
     inject(function, code, 0, INT_MAX);
     assert_false(device->type->run(device, kernel, work, tally, &cancel, &error));
     assert_contains(error->message, message);
     assert_int_equal(stand_in.objects, 0);
 
-    stand_in.faulty = NULL;
+    stand_in.faulty = nullptr;
     assert_matches_interpreter(device, program, work, 0);
-    assert_true(device->type->run(device, kernel, work, tally, &cancel, NULL));
+    assert_true(device->type->run(device, kernel, work, tally, &cancel, nullptr));
     device->type->unload(device, kernel);
 }
 
@@ -133,11 +133,11 @@ TEST(large_tallies_and_arrays_match_the_interpreter) {
 }
 
 static int damage(const char *path) {
-    g_autofree char *contents = NULL;
+    g_autofree char *contents = nullptr;
     size_t size = 0;
-    g_file_get_contents(path, &contents, &size, NULL);
+    g_file_get_contents(path, &contents, &size, nullptr);
     contents[size / 2] ^= 1;
-    return !g_file_set_contents(path, contents, (gssize)size, NULL);
+    return !g_file_set_contents(path, contents, (gssize)size, nullptr);
 }
 
 TEST(kernels_are_cached_and_a_damaged_one_is_compiled_again) {
@@ -157,13 +157,13 @@ static void remove_cache(void) {
     for_each_cached_file(g_remove);
     const char *const folders[] = {"ulam/cuda", "ulam", ""};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(cache_home, folders[i], NULL);
+        g_autofree char *path = g_build_filename(cache_home, folders[i], nullptr);
         g_rmdir(path);
     }
 }
 
 int main(void) {
-    cache_home = g_dir_make_tmp("ulam-cache-XXXXXX", NULL);
+    cache_home = g_dir_make_tmp("ulam-cache-XXXXXX", nullptr);
     g_setenv("XDG_CACHE_HOME", cache_home, true);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(random_programs_match_the_interpreter, make_healthy),
@@ -177,7 +177,7 @@ int main(void) {
         cmocka_unit_test_setup(kernels_are_cached_and_a_damaged_one_is_compiled_again,
                                make_healthy),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     remove_cache();
     return failures;
 }

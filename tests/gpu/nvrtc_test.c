@@ -12,8 +12,8 @@ static const int architectures[] = {75, 80, 90};
     "\\.approx|\\.ftz|div\\.full|\\b(add|sub|mul)\\.f(32|64)|\\bmad\\.(\\w+\\.)?f(32|64)"
 
 static Rtc rtc_or_skip(void) {
-    Rtc rtc = {0};
-    GError *error = NULL;
+    Rtc rtc = {};
+    GError *error = nullptr;
     if (!rtc_load(&rtc, INT_MAX, &error)) {
         print_message("%s\n", error->message);
         g_error_free(error);
@@ -25,12 +25,12 @@ static Rtc rtc_or_skip(void) {
 /* Returns the assembler's log. */
 static char *assert_compiles_exactly(const Rtc *rtc, const Program *program, int architecture) {
     g_autofree char *source = kernel_source(program);
-    g_auto(Compilation) compilation = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Compilation) compilation = {};
+    g_autoptr(GError) error = nullptr;
     if (!compile_kernel(rtc, source, architecture, &compilation, &error)) {
         fail_msg("%s", error->message);
     }
-    assert_memory_equal(g_bytes_get_data(compilation.image, NULL), "\177ELF", 4);
+    assert_memory_equal(g_bytes_get_data(compilation.image, nullptr), "\177ELF", 4);
     assert_contains(compilation.ptx, ".entry " KERNEL_NAME);
     assert_false(g_regex_match_simple(INEXACT_PTX, compilation.ptx, 0, 0));
     return g_steal_pointer(&compilation.log);
@@ -70,16 +70,16 @@ TEST(benchmarks_stay_in_registers) {
 
 TEST(the_search_for_inexact_instructions_finds_them) {
     Rtc rtc = rtc_or_skip();
-    g_auto(Compilation) compilation = {0};
+    g_auto(Compilation) compilation = {};
     const char *source = "__global__ void f(float *x) { *x = __expf(*x); }";
-    assert_true(compile_kernel(&rtc, source, 90, &compilation, NULL));
+    assert_true(compile_kernel(&rtc, source, 90, &compilation, nullptr));
     assert_true(g_regex_match_simple(INEXACT_PTX, compilation.ptx, 0, 0));
 }
 
 TEST(an_unknown_card_is_refused_with_the_reason) {
     Rtc rtc = rtc_or_skip();
-    g_auto(Compilation) compilation = {0};
-    g_autoptr(GError) error = NULL;
+    g_auto(Compilation) compilation = {};
+    g_autoptr(GError) error = nullptr;
     assert_false(compile_kernel(&rtc, "", 999, &compilation, &error));
     assert_contains(error->message, "sm_999");
     assert_contains(error->message, "gpu-architecture");
@@ -93,5 +93,5 @@ int main(void) {
         cmocka_unit_test(the_search_for_inexact_instructions_finds_them),
         cmocka_unit_test(an_unknown_card_is_refused_with_the_reason),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -191,7 +191,7 @@ void check_spans(Subject *subject, Span a, Span b) {
 }
 
 void check_span(Subject *subject, Span a) {
-    check_spans(subject, a, (Span){0});
+    check_spans(subject, a, (Span){});
 }
 
 static GArray *landmarks(bool with_neighbours) {
@@ -221,7 +221,7 @@ void check_folding(Subject *subject) {
     const size_t size = G_N_ELEMENTS(FOLDED);
     const size_t columns = subject->binary ? size : 1;
     const Param values = {"values", {.rank = 1, .rows = size, .columns = 1}, (double *)FOLDED};
-    g_autoptr(GString) source = g_string_new(NULL);
+    g_autoptr(GString) source = g_string_new(nullptr);
     g_string_printf(source, "fn subject(a, b) = %s\nresults = zeros(%zu)\n", subject->expression,
                     size * columns);
     for (size_t i = 0; i < size * columns; i++) {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <mpfr.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef int (*Unary)(mpfr_ptr result, mpfr_srcptr a, mpfr_rnd_t rounding);

@@ -11,7 +11,7 @@ typedef struct {
 } Case;
 
 static double exact_value(const char *formula, double x) {
-    g_autofree char *source = g_strconcat("output y = ", formula, NULL);
+    g_autofree char *source = g_strconcat("output y = ", formula, nullptr);
     Param param = {"x", {0, 1, 1}, &x};
     g_autoptr(Model) model = must_compile((ModelSpec){source, &param, .param_count = 1});
     g_autoptr(Replay) replay = must_replay(model, 1, 0);
@@ -98,11 +98,11 @@ TEST(a_fixed_program_with_yes_no_outputs_has_no_float) {
 }
 
 static void assert_fixed_fault(const char *line, const char *message) {
-    g_autofree char *source = g_strconcat("u ~ uniform(1, 2)\n", line, NULL);
-    g_auto(Diagnostic) refusal = {0};
+    g_autofree char *source = g_strconcat("u ~ uniform(1, 2)\n", line, nullptr);
+    g_auto(Diagnostic) refusal = {};
     g_autoptr(Model) model =
         model_compile(&(ModelSpec){source, .arithmetic = ARITHMETIC_FIXED}, &refusal);
-    g_autoptr(Replay) replay = model ? must_replay(model, 1, 0) : NULL;
+    g_autoptr(Replay) replay = model ? must_replay(model, 1, 0) : nullptr;
     const Diagnostic *fault = replay ? &replay->cause : &refusal;
     assert_contains(fault->message, message);
     assert_int_equal(fault->line, 2);
@@ -123,10 +123,10 @@ TEST(random_models_compile_in_both) {
     for (uint32_t seed = 0; seed < 400; seed++) {
         g_autofree char *body = random_model(seed, true);
         g_autofree char *source =
-            g_strconcat("p ~ normal(0, 1); q ~ uniform(0, 1); r ~ integer(1, 3)\n", body, NULL);
+            g_strconcat("p ~ normal(0, 1); q ~ uniform(0, 1); r ~ integer(1, 3)\n", body, nullptr);
         ModelSpec spec = {source, .arithmetic = seed % 2 ? ARITHMETIC_F32 : ARITHMETIC_FIXED,
                           .fraction_bits = 16};
-        g_auto(Diagnostic) diagnostic = {0};
+        g_auto(Diagnostic) diagnostic = {};
         g_autoptr(Model) model = model_compile(&spec, &diagnostic);
         if (model) {
             program_free(main_program(model));
@@ -148,5 +148,5 @@ int main(void) {
         cmocka_unit_test(what_fixed_cannot_hold_is_a_fault),
         cmocka_unit_test(random_models_compile_in_both),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -184,5 +184,5 @@ int main(void) {
         cmocka_unit_test(matrices_multiply_in_each_form),
         cmocka_unit_test(wrong_shapes_and_nans_are_explained),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -9,7 +9,7 @@ static double exponential(const void *scale, double x) {
     return exp(*(const double *)scale * x);
 }
 
-static double normal_cdf(const void *context G_GNUC_UNUSED, double z) {
+static double normal_cdf(const void *context [[maybe_unused]], double z) {
     return gsl_cdf_ugaussian_P(z);
 }
 
@@ -20,7 +20,7 @@ static double step_at(const void *threshold, double z) {
 static Marginal *marginal_of(double (*value)(const void *, double), double parameter,
                              bool by_rank) {
     return marginal_new(&(MarginalSpec){
-        {value, &parameter}, {exponential, &(double){1}}, {normal_cdf, NULL}, by_rank});
+        {value, &parameter}, {exponential, &(double){1}}, {normal_cdf, nullptr}, by_rank});
 }
 
 static void assert_matches(const Marginal *a, const Marginal *b, double (*truth)(double r)) {
@@ -75,7 +75,7 @@ enum { SIZE = 12 };
 /* Of unit vectors in so few dimensions that the matrix is singular, for a rank below SIZE. */
 static void random_matrix(GRand *random, size_t rank, double *matrix) {
     double vectors[SIZE][SIZE];
-    double squares[SIZE] = {0};
+    double squares[SIZE] = {};
     for (size_t i = 0; i < SIZE * rank; i++) {
         double entry = vectors[i / rank][i % rank] = g_rand_double_range(random, -1, 1);
         squares[i / rank] += entry * entry;
@@ -112,5 +112,5 @@ int main(void) {
         cmocka_unit_test(a_variance_beyond_reach_is_refused),
         cmocka_unit_test(singular_matrices_are_factored),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -308,5 +308,5 @@ int main(void) {
         cmocka_unit_test(beta_family),
         cmocka_unit_test(counts),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

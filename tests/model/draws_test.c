@@ -147,5 +147,5 @@ int main(void) {
         cmocka_unit_test(extreme_words_give_draws_inside_their_ranges),
         cmocka_unit_test(draws_that_share_a_word_are_unrelated),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

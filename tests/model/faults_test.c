@@ -11,7 +11,7 @@ typedef struct {
 
 static char *without_mark(const char *marked) {
     g_auto(GStrv) parts = g_strsplit(marked, "@", 2);
-    return g_strconcat("z ~ normal(0, 1)\n", parts[0], parts[1], "\noutput last = z", NULL);
+    return g_strconcat("z ~ normal(0, 1)\n", parts[0], parts[1], "\noutput last = z", nullptr);
 }
 
 static void assert_points_at_mark(const Diagnostic *diagnostic, Case expected) {
@@ -26,7 +26,7 @@ static void assert_points_at_mark(const Diagnostic *diagnostic, Case expected) {
 static void check_refusals(const Case *cases, size_t count) {
     for (size_t i = 0; i < count; i++) {
         g_autofree char *source = without_mark(cases[i].source);
-        g_auto(Diagnostic) diagnostic = {0};
+        g_auto(Diagnostic) diagnostic = {};
         if (model_compile(&(ModelSpec){.source = source}, &diagnostic)) {
             fail_msg("accepted: %s", cases[i].source);
         }
@@ -148,7 +148,7 @@ TEST(an_invalid_sample_names_its_first_fault) {
 }
 
 static void assert_refused_for_size(GString *source, const char *message) {
-    g_auto(Diagnostic) diagnostic = {0};
+    g_auto(Diagnostic) diagnostic = {};
     assert_null(model_compile(&(ModelSpec){.source = source->str}, &diagnostic));
     assert_contains(diagnostic.message, message);
     g_string_free(source, true);
@@ -186,11 +186,11 @@ TEST(damaged_text_is_refused_or_compiles) {
     for (uint32_t seed = 0; seed < 1500; seed++) {
         g_autofree char *body = random_model(seed, true);
         g_autofree char *source =
-            g_strconcat("p ~ normal(0, 1); q = 2; r ~ integer(1, 3)\n", body, NULL);
+            g_strconcat("p ~ normal(0, 1); q = 2; r ~ integer(1, 3)\n", body, nullptr);
         const char *slips = "abcvwm 01~=[](){},;\n";
         source[g_rand_int_range(random, 0, (int)strlen(source))] =
             slips[g_rand_int_range(random, 0, (int)strlen(slips))];
-        g_auto(Diagnostic) diagnostic = {0};
+        g_auto(Diagnostic) diagnostic = {};
         g_autoptr(Model) model = model_compile(&(ModelSpec){.source = source}, &diagnostic);
         if (model) {
             program_free(main_program(model));
@@ -212,5 +212,5 @@ int main(void) {
         cmocka_unit_test(limits_give_errors_and_not_crashes),
         cmocka_unit_test(damaged_text_is_refused_or_compiles),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

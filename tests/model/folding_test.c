@@ -13,7 +13,7 @@ static Model *with_inputs_of(const Replay *sample, const char *body) {
         params[i] = (Param){(char *)inputs[i], {0, 1, 1}, value_named(sample, inputs[i])->values};
     }
     ModelSpec spec = {body, params, G_N_ELEMENTS(params), .arithmetic = ARITHMETIC_F64};
-    g_auto(Diagnostic) diagnostic = {0};
+    g_auto(Diagnostic) diagnostic = {};
     return model_compile(&spec, &diagnostic);
 }
 
@@ -23,7 +23,7 @@ static bool have_same_outputs(const Replay *sample, const Replay *folded, const 
     for (size_t i = 0; i < sample->value_count; i++) {
         const ReplayValue *value = &sample->values[i];
         const double *expected =
-            value->role == ROLE_OUTPUT ? value_named(folded, value->name)->values : NULL;
+            value->role == ROLE_OUTPUT ? value_named(folded, value->name)->values : nullptr;
         for (uint32_t k = 0; expected && k < value->shape.rows * value->shape.columns;
              k++, output++) {
             same &= value->values[k] == expected[k];
@@ -36,7 +36,7 @@ static bool have_same_outputs(const Replay *sample, const Replay *folded, const 
 /* Returns how many of the samples were valid. */
 static unsigned check_model(uint32_t seed) {
     g_autofree char *body = random_model(seed, false);
-    g_autofree char *source = g_strconcat(drawn, body, NULL);
+    g_autofree char *source = g_strconcat(drawn, body, nullptr);
     g_autoptr(Model) model = must_compile((ModelSpec){source, .arithmetic = ARITHMETIC_F64});
     size_t count = 0;
     const Output *outputs = model_outputs(model, &count);
@@ -44,7 +44,7 @@ static unsigned check_model(uint32_t seed) {
     for (uint64_t number = 0; number < 4; number++) {
         g_autoptr(Replay) sample = must_replay(model, seed, number);
         g_autoptr(Model) constant = with_inputs_of(sample, body);
-        g_autoptr(Replay) folded = constant ? must_replay(constant, 1, 0) : NULL;
+        g_autoptr(Replay) folded = constant ? must_replay(constant, 1, 0) : nullptr;
         bool is_invalid = !folded || folded->invalid;
         if (sample->invalid != is_invalid ||
             (!is_invalid && !have_same_outputs(sample, folded, outputs))) {
@@ -66,5 +66,5 @@ TEST(drawn_inputs_give_what_constant_ones_give) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(drawn_inputs_give_what_constant_ones_give)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

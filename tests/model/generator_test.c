@@ -10,7 +10,7 @@
 /* The low-level source sets `words`, which come back in halves because outputs are floats. */
 static void assert_words(const char *source, const uint64_t *expected, size_t count) {
     g_autofree char *whole = g_strconcat(
-        source, "\noutput high = f64(words >> 32)\noutput low = f64(words & 0xffffffff)", NULL);
+        source, "\noutput high = f64(words >> 32)\noutput low = f64(words & 0xffffffff)", nullptr);
     g_autoptr(Model) model = must_compile((ModelSpec){whole, .low_level = true});
     g_autoptr(Replay) replay = must_replay(model, 1, 0);
     for (size_t i = 0; i < count; i++) {
@@ -32,7 +32,7 @@ static void assert_threefry(const uint64_t *counter, const uint64_t *key, const 
 }
 
 TEST(threefry_gives_its_known_answer) {
-    const uint64_t zeros[4] = {0};
+    const uint64_t zeros[4] = {};
     const uint64_t words[] = {0x09218ebde6c85537, 0x55941f5266d86105, 0x4bd25e16282434dc,
                               0xee29ec846bd2e40b};
     assert_threefry(zeros, zeros, words);
@@ -74,13 +74,13 @@ TEST(the_side_generator_without_a_key_is_splitmix) {
 }
 
 TEST(philox_matches_its_authors_library) {
-    philox4x32_ctr_t counter = {{0}};
-    philox4x32_key_t key = {{0}};
+    philox4x32_ctr_t counter = {{}};
+    philox4x32_key_t key = {{}};
     assert_int_equal(philox4x32(counter, key).v[0], 0x6627e8d5);
     for (int i = 0; i < 20; i++) {
         philox4x32_ctr_t halves = philox4x32(counter, key);
         uint64_t words[2];
-        uint64_t inputs[4] = {0};
+        uint64_t inputs[4] = {};
         memcpy(words, halves.v, sizeof words);
         memcpy(&inputs[0], key.v, sizeof key.v);
         memcpy(&inputs[1], counter.v, sizeof counter.v);
@@ -185,5 +185,5 @@ int main(void) {
         cmocka_unit_test(draws_of_varying_number_do_not_move_later_ones),
         cmocka_unit_test(late_mixed_samples_are_those_of_f64),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -143,5 +143,5 @@ int main(void) {
         cmocka_unit_test(a_count_of_turns_depends_on_the_draws_that_end_the_loop),
         cmocka_unit_test(an_unused_param_is_pointed_out),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -96,5 +96,5 @@ int main(void) {
         cmocka_unit_test(a_loop_that_draws_one_normal_uses_both_of_a_pair),
         cmocka_unit_test(an_odd_number_of_turns_loses_none),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -43,7 +43,7 @@ static void check_binary(Subject subject, const Span *spans) {
 
 static char *read_coefficients(void) {
     const char *path = SOURCE_ROOT "/model/prelude/coefficients.ulam";
-    GMappedFile *file = g_mapped_file_new(path, false, NULL);
+    GMappedFile *file = g_mapped_file_new(path, false, nullptr);
     assert_non_null(file);
     char *text = g_strndup(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
     g_mapped_file_unref(file);
@@ -58,7 +58,7 @@ static void check_ladder(Subject *subject, const char *ladder) {
     const char *end = strstr(start, "\n}");
     int rungs = 0;
     for (const char *at = start; (at = strstr(at + 1, marker)) && at < end; rungs++) {
-        double reach = g_ascii_strtod(at + strlen(marker), NULL);
+        double reach = g_ascii_strtod(at + strlen(marker), nullptr);
         check_span(subject, (Span)AROUND(reach));
     }
     assert_true(rungs >= 5);
@@ -327,7 +327,7 @@ TEST(familiar_values_are_exact) {
 TEST(whole_powers_and_their_inverses_are_exact) {
     for (int n = -22; n <= 22; n++) {
         g_autofree char *text = g_strdup_printf("1e%d", n);
-        assert_exact("log10(a)", g_ascii_strtod(text, NULL), 0, n);
+        assert_exact("log10(a)", g_ascii_strtod(text, nullptr), 0, n);
         assert_exact("log2(a)", ldexp(1, 46 * n), 0, 46 * n);
         assert_exact("pow(a, b)", 2, 46 * n, ldexp(1, 46 * n));
         assert_exact("cbrt(a)", 343 * n * n * n, 0, 7 * n);
@@ -345,10 +345,10 @@ TEST(the_script_gives_the_committed_coefficients) {
     if (!long_tests()) {
         skip();
     }
-    char *command[] = {"sollya", "--warnonstderr", "coefficients.sollya", NULL};
-    g_autofree char *written = NULL;
-    assert_true(g_spawn_sync(SOURCE_ROOT "/model/prelude", command, NULL, G_SPAWN_SEARCH_PATH, NULL,
-                             NULL, &written, NULL, NULL, NULL));
+    char *command[] = {"sollya", "--warnonstderr", "coefficients.sollya", nullptr};
+    g_autofree char *written = nullptr;
+    assert_true(g_spawn_sync(SOURCE_ROOT "/model/prelude", command, nullptr, G_SPAWN_SEARCH_PATH,
+                             nullptr, nullptr, &written, nullptr, nullptr, nullptr));
     g_autofree char *committed = read_coefficients();
     assert_string_equal(written, committed);
 }
@@ -372,7 +372,7 @@ int main(void) {
         cmocka_unit_test(whole_powers_and_their_inverses_are_exact),
         cmocka_unit_test(the_script_gives_the_committed_coefficients),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     mpfr_free_cache();
     return failures;
 }

@@ -37,8 +37,8 @@ static void check_net(Arithmetic arithmetic, uint32_t replicates, uint64_t first
         (ModelSpec){"u[20] ~ uniform(0, 1); output y = sum(u)", .arithmetic = arithmetic,
                     .sampler = SAMPLER_SOBOL, .replicates = replicates});
     model_set_lengths(model, NET_STREAM, 0);
-    uint64_t strata[INPUTS] = {0};
-    uint64_t boxes[NET_BITS + 1] = {0};
+    uint64_t strata[INPUTS] = {};
+    uint64_t boxes[NET_BITS + 1] = {};
     for (uint64_t point = first_point; point < first_point + NET_POINTS; point++) {
         uint64_t stream = point / NET_STREAM * replicates + replicates - 1;
         g_autoptr(Replay) replay = must_replay(model, 7, stream * NET_STREAM + point % NET_STREAM);
@@ -129,7 +129,7 @@ TEST(a_grid_takes_each_midpoint_once) {
 }
 
 static uint64_t grid_points_for(const char *source, uint64_t budget, const char *refusal) {
-    g_auto(Diagnostic) diagnostic = {0};
+    g_auto(Diagnostic) diagnostic = {};
     ModelSpec spec = {source, .sampler = SAMPLER_GRID, .grid_budget = budget};
     g_autoptr(Model) model = model_compile(&spec, &diagnostic);
     if (refusal) {
@@ -139,8 +139,8 @@ static uint64_t grid_points_for(const char *source, uint64_t budget, const char 
 }
 
 TEST(a_budget_is_rounded_down_to_a_whole_grid) {
-    assert_int_equal(grid_points_for("u[3] ~ uniform(0, 1); output u", 1000000, NULL), 1000000);
-    assert_int_equal(grid_points_for("u[3] ~ uniform(0, 1); output u", 999999, NULL), 970299);
+    assert_int_equal(grid_points_for("u[3] ~ uniform(0, 1); output u", 1000000, nullptr), 1000000);
+    assert_int_equal(grid_points_for("u[3] ~ uniform(0, 1); output u", 999999, nullptr), 970299);
     grid_points_for("u[30] ~ uniform(0, 1); output u", 1000000, "even two");
     grid_points_for("u = 0; while u < 0.5 { u ~ uniform(0, 1) }; output u", 100, "random length");
     grid_points_for("output y = 1", 100, "none");
@@ -156,5 +156,5 @@ int main(void) {
         cmocka_unit_test(a_grid_takes_each_midpoint_once),
         cmocka_unit_test(a_budget_is_rounded_down_to_a_whole_grid),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -16,21 +16,22 @@ static GBytes *encoded_example(void) {
 TEST(a_program_survives_storage) {
     g_autoptr(GBytes) bytes = encoded_example();
     g_autoptr(Program) program =
-        program_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+        program_decode(g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), nullptr);
     assert_non_null(program);
     g_autoptr(GBytes) again = program_encode(program);
     assert_true(g_bytes_equal(bytes, again));
     for (size_t size = 0; size < g_bytes_get_size(bytes); size++) {
-        assert_null(program_decode(g_bytes_get_data(bytes, NULL), size, NULL));
+        assert_null(program_decode(g_bytes_get_data(bytes, nullptr), size, nullptr));
     }
 }
 
-static void check_cell(void *program, uint32_t bank, uint32_t cell, uint64_t value G_GNUC_UNUSED) {
+static void check_cell(void *program, uint32_t bank, uint32_t cell,
+                       uint64_t value [[maybe_unused]]) {
     assert_true(bank < ((Program *)program)->bank_count);
     assert_true(cell < ((Program *)program)->banks[bank].length);
 }
 
-static bool stop_at_once(void *context G_GNUC_UNUSED) {
+static bool stop_at_once(void *context [[maybe_unused]]) {
     return true;
 }
 
@@ -41,9 +42,9 @@ TEST(a_damaged_program_is_refused_or_harmless) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned accepted = 0;
     for (int trial = 0; trial < 10000; trial++) {
-        g_autofree uint8_t *copy = g_memdup2(g_bytes_get_data(bytes, NULL), size);
+        g_autofree uint8_t *copy = g_memdup2(g_bytes_get_data(bytes, nullptr), size);
         copy[g_rand_int_range(random, 0, (int)size)] ^= 1 << g_rand_int_range(random, 0, 8);
-        g_autoptr(Program) program = program_decode(copy, size, NULL);
+        g_autoptr(Program) program = program_decode(copy, size, nullptr);
         if (program) {
             g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(program));
             Interpreter interpreter = {program,    memory,       1,
@@ -58,7 +59,7 @@ TEST(a_damaged_program_is_refused_or_harmless) {
 static void assert_refused(const Instruction *code, uint32_t length, const char *message) {
     g_autofree Instruction *copy = g_memdup2(code, length * sizeof *code);
     Program program = {.stream_length = 1, .code_length = length, .code = copy};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_false(program_validate(&program, &error));
     assert_contains(error->message, message);
 }
@@ -87,5 +88,5 @@ int main(void) {
         cmocka_unit_test(a_damaged_program_is_refused_or_harmless),
         cmocka_unit_test(each_rule_is_enforced),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -167,7 +167,7 @@ static void expand(Writer *w, const char *pattern, int depth) {
 
 char *random_model(uint32_t seed, bool draws) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    Writer w = {random, g_string_new(NULL), draws, .in_function = true};
+    Writer w = {random, g_string_new(nullptr), draws, .in_function = true};
     const char *start = "b = q; c = 1; m = [[1, p], [0, 2], [3, 4]]\n";
     for (; w.callable < (int)(seed % (FUNCTIONS + 1)); w.callable++) {
         g_string_append_printf(w.text, "fn f%d(a, v, w) {\n%s", w.callable, start);

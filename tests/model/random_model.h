@@ -2,7 +2,6 @@
    short and long arrays. Their loops always end. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The model reads the numbers p, q and r, which the caller must define. With `draws` it also draws

@@ -1,8 +1,6 @@
 /* The true distributions, from GSL or from their definitions. */
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct {
     const char *name;
     const char *parameters[4];

@@ -11,12 +11,12 @@ static void *or_fail(void *result, const Diagnostic *diagnostic) {
 }
 
 Model *must_compile(ModelSpec spec) {
-    Diagnostic diagnostic = {0};
+    Diagnostic diagnostic = {};
     return or_fail(model_compile(&spec, &diagnostic), &diagnostic);
 }
 
 Replay *must_replay(Model *model, uint64_t seed, uint64_t sample) {
-    Diagnostic diagnostic = {0};
+    Diagnostic diagnostic = {};
     return or_fail(model_replay(model, seed, sample, &diagnostic), &diagnostic);
 }
 
@@ -37,7 +37,7 @@ static Layout plain_layout(const Model *model) {
 }
 
 Program *main_program(Model *model) {
-    Diagnostic diagnostic = {0};
+    Diagnostic diagnostic = {};
     Layout layout = plain_layout(model);
     return or_fail(model_program(model, STAGE_MAIN, &layout, &diagnostic), &diagnostic);
 }
@@ -46,11 +46,11 @@ Estimate *estimates_of(ModelSpec spec, uint64_t samples) {
     g_autoptr(Model) model = must_compile(spec);
     g_autoptr(Program) program = main_program(model);
     g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
-    g_autoptr(Device) cpu = device_open("cpu", 0, NULL);
-    Kernel *kernel = cpu->type->load(cpu, program, NULL);
+    g_autoptr(Device) cpu = device_open("cpu", 0, nullptr);
+    Kernel *kernel = cpu->type->load(cpu, program, nullptr);
     atomic_bool cancel = false;
     Work work = {.seed = 1, .sample_count = samples};
-    assert_true(cpu->type->run(cpu, kernel, work, tally, &cancel, NULL));
+    assert_true(cpu->type->run(cpu, kernel, work, tally, &cancel, nullptr));
     cpu->type->unload(cpu, kernel);
     uint64_t failed = 0;
     if (tally_failed(tally, &failed)) {

@@ -105,5 +105,5 @@ int main(void) {
         cmocka_unit_test(every_operation_has_the_hardwares_bits),
         cmocka_unit_test(every_conversion_has_the_hardwares_bits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

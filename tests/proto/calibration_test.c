@@ -24,9 +24,10 @@ typedef struct {
 
 static Loaded load(const Plan *plan, Stage stage) {
     GBytes *code = plan_program(plan, stage);
-    Loaded loaded = {.device = device_open("cpu", 1, NULL)};
-    loaded.program = program_decode(g_bytes_get_data(code, NULL), g_bytes_get_size(code), NULL);
-    loaded.kernel = loaded.device->type->load(loaded.device, loaded.program, NULL);
+    Loaded loaded = {.device = device_open("cpu", 1, nullptr)};
+    loaded.program =
+        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+    loaded.kernel = loaded.device->type->load(loaded.device, loaded.program, nullptr);
     return loaded;
 }
 
@@ -40,11 +41,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, unload)
 static void run(const Loaded *loaded, Work work, Tally *tally) {
     atomic_bool cancel = false;
     assert_true(
-        loaded->device->type->run(loaded->device, loaded->kernel, work, tally, &cancel, NULL));
+        loaded->device->type->run(loaded->device, loaded->kernel, work, tally, &cancel, nullptr));
 }
 
 static Plan *piloted_plan(const Job *job) {
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     Plan *plan = plan_compile(job, &fault);
     assert_non_null(plan);
     if (!plan_is_ready(plan)) {
@@ -91,7 +92,7 @@ static void count_holding(const Job *job, Kind kind, const json_t *result, unsig
 static Job *job_of(const char *expression, const char *keys) {
     g_autofree char *text = g_strdup_printf(
         "{'model': 'z ~ normal(0, 1); u ~ uniform(0, 1); output y = %s', %s}", expression, keys);
-    Job *job = job_parse(g_strdelimit(text, "'", '"'), strlen(text), NULL);
+    Job *job = job_parse(g_strdelimit(text, "'", '"'), strlen(text), nullptr);
     assert_non_null(job);
     return job;
 }
@@ -128,10 +129,10 @@ static void calibrate_indices(const char *expression, double first_order, double
     g_autoptr(Job) job = job_of(expression, keys);
     g_autoptr(Plan) plan = piloted_plan(job);
     g_auto(Loaded) loaded = load(plan, STAGE_MAIN);
-    unsigned counts[2] = {0};
+    unsigned counts[2] = {};
     for (uint64_t seed = 1; seed <= seed_count(); seed++) {
         g_autoptr(json_t) result = result_for_seed(job, plan, &loaded, seed);
-        json_t *intervals[2] = {NULL};
+        json_t *intervals[2] = {nullptr};
         json_unpack(result, "{s{s{s{so}s{so}}}}", "outputs", "y", "first_order_intervals", "z",
                     &intervals[0], "total_intervals", "z", &intervals[1]);
         counts[0] += holds(intervals[0], first_order);
@@ -202,5 +203,5 @@ int main(void) {
         cmocka_unit_test(with_sobol_points),
         cmocka_unit_test(of_sensitivity_indices),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

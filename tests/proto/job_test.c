@@ -39,18 +39,18 @@ static void assert_same(const Job *job, const Job *expected) {
 }
 
 TEST(a_model_alone_gets_the_defaults) {
-    g_autoptr(Job) bare = parse("{'model': 'm'}", NULL);
+    g_autoptr(Job) bare = parse("{'model': 'm'}", nullptr);
     g_autoptr(Job) spelled = parse_with(
         "'samples': 1e6, 'seed': 1, 'priority': 1, 'confidence': 0.95, 'loop_limit': 1e7,"
         "'arithmetic': 'mixed', 'on_invalid': 'fail', 'params': {}, 'name': null",
-        NULL);
+        nullptr);
     assert_same(bare, spelled);
 }
 
 TEST(every_key_survives_the_canonical_text) {
-    g_autoptr(Job) written = parse(full_job, NULL);
+    g_autoptr(Job) written = parse(full_job, nullptr);
     g_autofree char *text = job_text(written);
-    g_autoptr(Job) job = job_parse(text, strlen(text), NULL);
+    g_autoptr(Job) job = job_parse(text, strlen(text), nullptr);
     assert_same(job, written);
     assert_string_equal(job->name, "σ");
     assert_string_equal(job->source, "a\nb");
@@ -73,7 +73,7 @@ TEST(every_key_survives_the_canonical_text) {
 }
 
 TEST(line_ends_do_not_matter) {
-    g_autoptr(Job) clean = parse("{'model': ['a', '', 'b']}", NULL);
+    g_autoptr(Job) clean = parse("{'model': ['a', '', 'b']}", nullptr);
     static const char *const others[] = {
         "{'model': 'a\\n\\nb\\n'}",
         "{'model': 'a\\r\\n\\r\\nb'}\r\n",
@@ -81,20 +81,21 @@ TEST(line_ends_do_not_matter) {
         "{'model': ['a\\r\\n', '\\n', 'b\\n']}",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        g_autoptr(Job) job = parse(others[i], NULL);
+        g_autoptr(Job) job = parse(others[i], nullptr);
         assert_same(job, clean);
     }
 }
 
 TEST(a_byte_order_mark_names_the_encoding) {
-    g_autoptr(Job) clean = parse(full_job, NULL);
+    g_autoptr(Job) clean = parse(full_job, nullptr);
     g_autofree char *json = double_quoted(full_job);
-    g_autofree char *marked = g_strconcat("\ufeff", json, NULL);
+    g_autofree char *marked = g_strconcat("\ufeff", json, nullptr);
     static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE"};
     for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
         size_t size = 0;
-        g_autofree char *bytes = g_convert(marked, -1, encodings[i], "UTF-8", NULL, &size, NULL);
-        g_autoptr(Job) job = job_parse(bytes, size, NULL);
+        g_autofree char *bytes =
+            g_convert(marked, -1, encodings[i], "UTF-8", nullptr, &size, nullptr);
+        g_autoptr(Job) job = job_parse(bytes, size, nullptr);
         assert_same(job, clean);
     }
 }
@@ -151,7 +152,7 @@ TEST(bad_keys_are_refused_by_name) {
         {"'reference': {'y': 'pi'}", "the reference for 'y' must be a number"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(Job) job = parse_with(cases[i][0], &error);
         assert_refusal(job, error, cases[i][1]);
     }
@@ -171,7 +172,7 @@ TEST(bad_files_are_refused_with_their_place) {
         {"{\n'model': '\xb5'}", "line 2 is not UTF-8"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(Job) job = parse(cases[i][0], &error);
         assert_refusal(job, error, cases[i][1]);
     }
@@ -182,7 +183,7 @@ static void assert_past_limit(const char *start, const char *item, size_t count,
     for (size_t i = 0; i < count; i++) {
         g_string_append(text, item);
     }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(Job) job = parse(g_string_append(text, end)->str, &error);
     assert_refusal(job, error, "the limit of");
 }
@@ -194,13 +195,13 @@ TEST(limits_are_named) {
 }
 
 TEST(a_random_seed_is_drawn_once) {
-    g_autoptr(Job) first = parse_with("'seed': 'random'", NULL);
-    g_autoptr(Job) second = parse_with("'seed': 'Random'", NULL);
+    g_autoptr(Job) first = parse_with("'seed': 'random'", nullptr);
+    g_autoptr(Job) second = parse_with("'seed': 'Random'", nullptr);
     assert_int_not_equal(first->seed, second->seed);
     assert_true(first->seed < UINT64_C(1) << 53);
 
     g_autofree char *text = job_text(first);
-    g_autoptr(Job) stored = job_parse(text, strlen(text), NULL);
+    g_autoptr(Job) stored = job_parse(text, strlen(text), nullptr);
     assert_int_equal(stored->seed, first->seed);
     assert_null(job_conflict(stored, second));
 }
@@ -213,14 +214,14 @@ TEST(only_keys_that_change_the_samples_conflict) {
         {"'loop_limit': 5", "loop_limit"},
         {"'on_invalid': 'skip'", "on_invalid"},
         {"'samples': 5, 'name': 'n', 'priority': 2, 'confidence': 0.5, 'reference': {'y': 1}",
-         NULL},
+         nullptr},
     };
-    g_autoptr(Job) stored = parse("{'model': 'm'}", NULL);
+    g_autoptr(Job) stored = parse("{'model': 'm'}", nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Job) job = parse_with(cases[i][0], NULL);
+        g_autoptr(Job) job = parse_with(cases[i][0], nullptr);
         assert_int_equal(g_strcmp0(job_conflict(stored, job), cases[i][1]), 0);
     }
-    g_autoptr(Job) other = parse("{'model': 'n'}", NULL);
+    g_autoptr(Job) other = parse("{'model': 'n'}", nullptr);
     assert_string_equal(job_conflict(stored, other), "model");
 }
 
@@ -230,9 +231,9 @@ TEST(damaged_jobs_are_read_or_refused_in_valid_text) {
         g_autofree char *json = double_quoted(full_job);
         int size = (int)strlen(json);
         json[g_rand_int_range(random, 0, size)] = json[g_rand_int_range(random, 0, size + 1)];
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         g_autoptr(Job) job = job_parse(json, (size_t)size, &error);
-        assert_true(job ? !error : g_utf8_validate(error->message, -1, NULL));
+        assert_true(job ? !error : g_utf8_validate(error->message, -1, nullptr));
     }
 }
 
@@ -249,5 +250,5 @@ int main(void) {
         cmocka_unit_test(only_keys_that_change_the_samples_conflict),
         cmocka_unit_test(damaged_jobs_are_read_or_refused_in_valid_text),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -31,7 +31,7 @@ TEST(other_text_is_no_whole_number) {
         "1M", "1,000", "1 000", ".",    "18446744073709551616",  "1e-999",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        assert_false(number_parse_whole(cases[i], &(uint64_t){0}));
+        assert_false(number_parse_whole(cases[i], &(uint64_t){}));
     }
 }
 
@@ -65,5 +65,5 @@ int main(void) {
         cmocka_unit_test(numbers_are_decimal_and_finite),
         cmocka_unit_test(text_is_short_and_reads_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,12 +8,12 @@
 
 static Job *job_of(const char *model) {
     g_autoptr(json_t) object = json_pack("{ss sf}", "model", model, "coverage", 0.9);
-    return job_from_json(object, NULL);
+    return job_from_json(object, nullptr);
 }
 
 /* The pilot's values are 100, 101, 102 and so on. */
 static Plan *ready_plan(const Job *job) {
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     Plan *plan = plan_compile(job, &fault);
     assert_non_null(plan);
     assert_false(plan_is_ready(plan));
@@ -33,7 +33,7 @@ TEST(a_stored_plan_comes_back_whole) {
     g_autoptr(Plan) plan = ready_plan(job);
     g_autoptr(GBytes) bytes = plan_encode(plan);
     g_autoptr(Plan) stored =
-        plan_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+        plan_decode(g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), nullptr);
     g_autoptr(GBytes) again = plan_encode(stored);
     assert_true(g_bytes_equal(again, bytes));
     assert_true(g_bytes_equal(plan_program(stored, STAGE_MAIN), plan_program(plan, STAGE_MAIN)));
@@ -50,7 +50,7 @@ TEST(a_stored_plan_comes_back_whole) {
 
 TEST(counting_needs_no_pilot_and_uniforms_no_late_stage) {
     g_autoptr(Job) job = job_of("u ~ uniform(0, 1); output hit = u < 0.5");
-    g_auto(Diagnostic) fault = {0};
+    g_auto(Diagnostic) fault = {};
     g_autoptr(Plan) plan = plan_compile(job, &fault);
     assert_true(plan_is_ready(plan));
     assert_int_equal(plan_stage_at(plan, LATE_SAMPLE), STAGE_MAIN);
@@ -67,11 +67,12 @@ TEST(a_damaged_plan_is_refused_or_usable) {
     g_autoptr(Plan) plan = ready_plan(job);
     size_t size = 0;
     g_autofree uint8_t *bytes = g_bytes_unref_to_data(plan_encode(plan), &size);
-    assert_null(plan_decode(bytes, size - 1, NULL));
+    assert_null(plan_decode(bytes, size - 1, nullptr));
     for (size_t bit = 0; bit < MIN(size, 300) * 8; bit++) {
         bytes[bit / 8] ^= 1U << (bit % 8);
-        g_autoptr(Plan) damaged = plan_decode(bytes, size, NULL);
-        g_autoptr(json_t) result = damaged ? result_of_two_samples(job, damaged, JOB_DONE) : NULL;
+        g_autoptr(Plan) damaged = plan_decode(bytes, size, nullptr);
+        g_autoptr(json_t) result =
+            damaged ? result_of_two_samples(job, damaged, JOB_DONE) : nullptr;
         assert_true(!damaged || json_is_string(json_object_get(result, "digest")));
         bytes[bit / 8] ^= 1U << (bit % 8);
     }
@@ -85,14 +86,15 @@ TEST(a_plan_with_an_unknown_section_is_from_a_newer_release) {
     put_text(bytes, "telepathy");
     put_blob(bytes, "\1", 1);
     put_text(bytes, "");
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(plan_decode(bytes->data, bytes->len, &error));
     assert_non_null(strstr(error->message, "a newer Ulam, and uses \"telepathy\""));
 }
 
 TEST(a_job_has_a_result_before_it_has_a_plan) {
     g_autoptr(Job) job = job_of(mixed_model);
-    g_autoptr(json_t) result = result_json(job, NULL, NULL, &(ResultFacts){.state = JOB_QUEUED});
+    g_autoptr(json_t) result =
+        result_json(job, nullptr, nullptr, &(ResultFacts){.state = JOB_QUEUED});
     assert_string_equal(json_string_value(json_object_get(result, "state")), "queued");
     assert_true(json_is_null(json_object_get(result, "stopped_by")));
     assert_true(json_is_null(json_object_get(result, "digest")));
@@ -129,5 +131,5 @@ int main(void) {
         cmocka_unit_test(a_failed_job_gives_no_estimate),
         cmocka_unit_test(outputs_share_a_warning),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -26,10 +26,10 @@ TEST(every_message_comes_back_whole_and_never_in_part) {
         size_t whole = 0;
         const void *data = g_bytes_get_data(bytes, &whole);
         for (size_t size = 0; size < whole; size++) {
-            g_auto(Message) part = {0};
+            g_auto(Message) part = {};
             assert_false(message_decode(data, size, &part));
         }
-        g_auto(Message) message = {0};
+        g_auto(Message) message = {};
         assert_true(message_decode(data, whole, &message));
         g_autoptr(GBytes) again = message_encode(&message);
         assert_true(g_bytes_equal(again, bytes));
@@ -43,18 +43,18 @@ TEST(a_damaged_message_is_refused_or_sound) {
         g_autofree uint8_t *data =
             g_bytes_unref_to_data(encode_example(round % MESSAGE_TYPE_COUNT), &size);
         data[g_rand_int_range(random, 0, (int)size)] = (uint8_t)g_rand_int(random);
-        g_auto(Message) message = {0};
+        g_auto(Message) message = {};
         if (message_decode(data, size, &message)) {
             assert_true(message.seconds >= 0 && isfinite(message.seconds));
-            assert_true(g_utf8_validate(message.text ?: "", -1, NULL));
-            assert_true(g_utf8_validate(message.introduction.name ?: "", -1, NULL));
+            assert_true(g_utf8_validate(message.text ?: "", -1, nullptr));
+            assert_true(g_utf8_validate(message.introduction.name ?: "", -1, nullptr));
         }
     }
 }
 
 TEST(a_greeting_of_any_other_version_can_be_read) {
     const uint8_t hello[] = {MESSAGE_HELLO, WIRE_VERSION + 1, 0xff, 0xff, 0xff};
-    g_auto(Message) message = {0};
+    g_auto(Message) message = {};
     assert_true(message_decode(hello, sizeof hello, &message));
     assert_int_equal(message.version, WIRE_VERSION + 1);
 }
@@ -64,13 +64,13 @@ TEST(an_invitation_comes_back_whole_and_never_in_part) {
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
         Invitation issued = {hosts[i], 7742, {{1, 2, 3}}, {{4, 5, 6}}};
         g_autofree char *line = invitation_format(&issued);
-        g_auto(Invitation) read = {0};
-        assert_true(invitation_parse(line, &read, NULL));
+        g_auto(Invitation) read = {};
+        assert_true(invitation_parse(line, &read, nullptr));
         g_autofree char *again = invitation_format(&read);
         assert_string_equal(again, line);
         for (size_t length = strlen(line); length-- > 0;) {
             line[length] = '\0';
-            assert_false(invitation_parse(line, &read, NULL));
+            assert_false(invitation_parse(line, &read, nullptr));
         }
     }
 }
@@ -82,5 +82,5 @@ int main(void) {
         cmocka_unit_test(a_greeting_of_any_other_version_can_be_read),
         cmocka_unit_test(an_invitation_comes_back_whole_and_never_in_part),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

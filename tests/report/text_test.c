@@ -37,7 +37,7 @@ TEST(rounding_moves_a_value_by_a_small_part_of_its_error) {
             ldexp(g_rand_double_range(random, -1, 1), g_rand_int_range(random, -999, 999));
         double error = fabs(value) * pow(10, g_rand_double_range(random, -18, 3));
         g_autofree char *text = text_rounded(value, error);
-        assert_near(g_ascii_strtod(text, NULL), value, error / 9);
+        assert_near(g_ascii_strtod(text, nullptr), value, error / 9);
     }
 }
 
@@ -64,5 +64,5 @@ int main(void) {
         cmocka_unit_test(counts_and_durations_read_at_a_glance),
         cmocka_unit_test(a_terminal_is_given_nothing_to_act_on),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -52,5 +52,5 @@ int main(void) {
         cmocka_unit_test(they_usually_grow_by_about_an_eighth),
         cmocka_unit_test(the_unit_times_any_power_of_two_is_one),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

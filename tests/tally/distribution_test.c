@@ -212,5 +212,5 @@ int main(void) {
         cmocka_unit_test(the_shortest_interval_is_as_short_as_the_samples_allow),
         cmocka_unit_test(a_level_with_too_few_samples_beyond_has_no_interval),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

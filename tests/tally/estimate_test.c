@@ -219,5 +219,5 @@ int main(void) {
         cmocka_unit_test(replicates_that_agree_still_have_an_error),
         cmocka_unit_test(a_grid_has_no_error_bar_and_no_doubt),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -57,7 +57,7 @@ TEST(sums_and_means_agree_with_mpfr) {
     uint64_t values[MOST_VALUES];
     for (int round = 0; round < 300; round++) {
         size_t count = random_values(random, values);
-        ExactSum sum = {0};
+        ExactSum sum = {};
         exact_sum_add(&sum, values, count);
         sum_with_mpfr(total, values, count);
         assert_holds_exactly(&sum, total);
@@ -80,7 +80,7 @@ static void shuffle(GRand *random, uint64_t *values, size_t count) {
 
 /* Some parts travel as bytes on their way to the merge. */
 static ExactSum sum_in_random_parts(GRand *random, const uint64_t *values, size_t count) {
-    ExactSum sum = {0};
+    ExactSum sum = {};
     if (count < 2 || g_rand_int_range(random, 0, 3) == 0) {
         exact_sum_add(&sum, values, count);
         return sum;
@@ -90,7 +90,7 @@ static ExactSum sum_in_random_parts(GRand *random, const uint64_t *values, size_
     ExactSum rest = sum_in_random_parts(random, values + cut, count - cut);
     if (g_rand_boolean(random)) {
         g_autoptr(GBytes) bytes = encode(&rest);
-        Reader in = reader_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+        Reader in = reader_over(g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes));
         exact_sum_decode(&rest, &in);
         assert_true(reader_finished(&in));
     }
@@ -103,7 +103,7 @@ TEST(any_order_and_split_give_the_same_bytes) {
     uint64_t values[MOST_VALUES];
     for (int round = 0; round < 300; round++) {
         size_t count = random_values(random, values);
-        ExactSum whole = {0};
+        ExactSum whole = {};
         exact_sum_add(&whole, values, count);
         shuffle(random, values, count);
         ExactSum parts = sum_in_random_parts(random, values, count);
@@ -114,7 +114,7 @@ TEST(any_order_and_split_give_the_same_bytes) {
 }
 
 TEST(the_least_double_survives_the_greatest) {
-    ExactSum sum = {0};
+    ExactSum sum = {};
     add(&sum, DBL_MAX);
     add(&sum, -DBL_TRUE_MIN);
     add(&sum, -DBL_MAX);
@@ -128,7 +128,7 @@ TEST(the_least_double_survives_the_greatest) {
 TEST(there_is_room_for_2_to_the_62_addends) {
     const double values[] = {DBL_MAX, -0x1.fffffffffffffp+1};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        ExactSum sum = {0};
+        ExactSum sum = {};
         add(&sum, values[i]);
         for (int doubling = 0; doubling < 62; doubling++) {
             ExactSum twin = sum;
@@ -141,10 +141,10 @@ TEST(there_is_room_for_2_to_the_62_addends) {
 TEST(an_addend_that_is_not_finite_is_never_forgotten) {
     const double values[] = {INFINITY, -INFINITY, NAN};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
-        ExactSum part = {0};
+        ExactSum part = {};
         add(&part, values[i]);
         add(&part, -values[i]);
-        ExactSum sum = {0};
+        ExactSum sum = {};
         exact_sum_merge(&sum, &part);
         assert_false(exact_sum_is_zero(&sum));
         assert_true(isnan(exact_sum_over(&sum, 1)));
@@ -159,5 +159,5 @@ int main(void) {
         cmocka_unit_test(there_is_room_for_2_to_the_62_addends),
         cmocka_unit_test(an_addend_that_is_not_finite_is_never_forgotten),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

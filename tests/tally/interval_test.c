@@ -106,5 +106,5 @@ int main(void) {
         cmocka_unit_test(student_factors_are_the_tabulated_ones),
         cmocka_unit_test(student_factors_approach_the_normal_at_every_size),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

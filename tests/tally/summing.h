@@ -29,7 +29,7 @@ static inline Glimpse glimpse_of(const double *values, size_t count) {
 }
 
 static inline Tally *tally_for(Layout *layout) {
-    Bank banks[BANK_COUNT] = {0};
+    Bank banks[BANK_COUNT] = {};
     layout_place(layout, banks, UINT32_MAX);
     return tally_new(banks, BANK_COUNT);
 }

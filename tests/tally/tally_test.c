@@ -131,7 +131,7 @@ TEST(other_spellings_and_other_banks_are_refused) {
         size_t size;
         uint8_t bytes[12];
     } forgeries[] = {
-        {0, {0}},
+        {0, {}},
         {4, {0, COUNTS, 0, 0}},                        /* an empty cell */
         {5, {0, COUNTS, 0, 0x81, 0}},                  /* a padded number */
         {7, {0, COUNTS, 0, 1, COUNTS, 0, 1}},          /* a cell twice */
@@ -180,5 +180,5 @@ int main(void) {
         cmocka_unit_test(other_spellings_and_other_banks_are_refused),
         cmocka_unit_test(damaged_bytes_are_taken_whole_or_not_at_all),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,7 @@
 #include "tests/worker/random_program.h"
 
 Device *must_open(const char *name, unsigned threads) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Device *device = device_open(name, threads, &error);
     if (!device) {
         fail_msg("%s: %s", name, error->message);
@@ -15,7 +15,7 @@ Device *must_open(const char *name, unsigned threads) {
 
 Tally *run_in_pieces(Device *device, const Program *program, Work work, uint32_t split) {
     g_autoptr(GRand) random = g_rand_new_with_seed(split);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     atomic_bool cancel = false;
     Tally *tally = tally_new(program->banks, program->bank_count);
     Kernel *kernel = device->type->load(device, program, &error);
@@ -57,7 +57,7 @@ bool assert_same_results(Device *device, const Program *rewritten, const Program
     if (strcmp(actual_digest, expected_digest) != 0) {
         fail_msg("%s differs from the interpreter in case %u", device->description, split);
     }
-    return tally_failed(expected, NULL);
+    return tally_failed(expected, nullptr);
 }
 
 bool assert_matches_interpreter(Device *device, const Program *program, Work work, uint32_t split) {
@@ -67,7 +67,7 @@ bool assert_matches_interpreter(Device *device, const Program *program, Work wor
 static void *cancel_soon(void *cancel) {
     g_usleep(100000);
     *(atomic_bool *)cancel = true;
-    return NULL;
+    return nullptr;
 }
 
 void assert_can_be_cancelled(Device *device) {
@@ -86,10 +86,10 @@ void assert_can_be_cancelled(Device *device) {
         .bank_count = 1,
         .banks = &(Bank){CELL_COUNT, 1},
     };
-    assert_true(program_validate(&endless, NULL));
+    assert_true(program_validate(&endless, nullptr));
     g_autoptr(Tally) tally = tally_new(endless.banks, endless.bank_count);
-    g_autoptr(GError) error = NULL;
-    Kernel *kernel = device->type->load(device, &endless, NULL);
+    g_autoptr(GError) error = nullptr;
+    Kernel *kernel = device->type->load(device, &endless, nullptr);
     atomic_bool cancel = false;
     GThread *canceller = g_thread_new("cancel", cancel_soon, &cancel);
     Work work = {.sample_count = 1000};

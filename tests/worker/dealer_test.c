@@ -16,7 +16,7 @@ typedef struct {
     double ends;
 } Out;
 
-static int by_end(const void *left, const void *right, void *data G_GNUC_UNUSED) {
+static int by_end(const void *left, const void *right, void *data [[maybe_unused]]) {
     return ((const Out *)left)->ends > ((const Out *)right)->ends ? 1 : -1;
 }
 
@@ -40,7 +40,7 @@ static double run(Dealer *dealer, Hand *hands, Work work, double now, GRand *ran
             assert_true(piece.work.sample_count > 0 && piece.work.seed == work.seed);
             next += piece.is_rehearsal ? 0 : piece.work.sample_count;
             g_queue_insert_sorted(&outs, start(&hands[piece.hand], piece, now, random), by_end,
-                                  NULL);
+                                  nullptr);
         }
         assert_int_equal(dealer_is_waiting(dealer), outs.length > 0);
         g_autofree Out *out = g_queue_pop_head(&outs);
@@ -104,5 +104,5 @@ int main(void) {
         cmocka_unit_test(unequal_devices_finish_together),
         cmocka_unit_test(a_barred_hand_gets_nothing_more),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

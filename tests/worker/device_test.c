@@ -23,7 +23,7 @@ TEST(a_cancel_ends_an_endless_program) {
 }
 
 TEST(an_unknown_kind_is_refused) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(device_open("abacus:3", 1, &error));
     assert_int_equal(error->code, ERROR_BAD_INPUT);
     assert_contains(error->message, "there is no device `abacus`");
@@ -52,12 +52,12 @@ TEST(the_tightest_quota_counts) {
         {"cpu,cpuacct/job/cpu.cfs_quota_us", "50000\n"},
         {"cpu,cpuacct/job/cpu.cfs_period_us", "100000\n"},
     };
-    g_autofree char *root = g_dir_make_tmp("ulam-cgroup-XXXXXX", NULL);
+    g_autofree char *root = g_dir_make_tmp("ulam-cgroup-XXXXXX", nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *path = g_build_filename(root, files[i][0], NULL);
+        g_autofree char *path = g_build_filename(root, files[i][0], nullptr);
         g_autofree char *folder = g_path_get_dirname(path);
         g_mkdir_with_parents(folder, 0700);
-        assert_true(g_file_set_contents(path, files[i][1], -1, NULL));
+        assert_true(g_file_set_contents(path, files[i][1], -1, nullptr));
     }
 
     assert_int_equal(cgroup_cores("0::/\n", root), UINT_MAX);
@@ -67,7 +67,7 @@ TEST(the_tightest_quota_counts) {
     assert_int_equal(cgroup_cores("5:memory:/a\n4:cpu,cpuacct:/job\n", root), 1);
 
     for (size_t i = G_N_ELEMENTS(files); i-- > 0;) {
-        g_autofree char *path = g_build_filename(root, files[i][0], NULL);
+        g_autofree char *path = g_build_filename(root, files[i][0], nullptr);
         g_autofree char *folder = g_path_get_dirname(path);
         g_remove(path);
         g_rmdir(folder);
@@ -82,5 +82,5 @@ int main(void) {
         cmocka_unit_test(the_affinity_mask_limits_the_threads),
         cmocka_unit_test(the_tightest_quota_counts),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -38,7 +38,7 @@ static Model *model_of(const char *lines) {
                                           "extern two(a, b) -> (y, z)\n"
                                           "extern wide(a, m[2, 2], v[40]) -> (y[50], z)\n"
                                           "u ~ uniform(0, 1)\n",
-                                          lines, NULL);
+                                          lines, nullptr);
     return must_compile((ModelSpec){.source = source, .skip_invalid = true});
 }
 
@@ -108,14 +108,14 @@ TEST(a_program_keeps_its_externs_and_a_frame_must_fit) {
     g_autoptr(Program) program = main_program(model);
     g_autoptr(GBytes) sound = program_encode(program);
     g_autoptr(Program) read =
-        program_decode(g_bytes_get_data(sound, NULL), g_bytes_get_size(sound), NULL);
+        program_decode(g_bytes_get_data(sound, nullptr), g_bytes_get_size(sound), nullptr);
     assert_int_equal(read->extern_count, 3);
     assert_string_equal(read->externs[2].name, "wide");
     assert_int_equal(read->externs[2].argument_count, 45);
 
     program->externs[0].result_count++;
     g_autoptr(GBytes) unfit = program_encode(program);
-    assert_null(program_decode(g_bytes_get_data(unfit, NULL), g_bytes_get_size(unfit), NULL));
+    assert_null(program_decode(g_bytes_get_data(unfit, nullptr), g_bytes_get_size(unfit), nullptr));
 }
 
 int main(void) {
@@ -126,5 +126,5 @@ int main(void) {
         cmocka_unit_test(a_failed_call_is_explained_by_its_caller),
         cmocka_unit_test(a_program_keeps_its_externs_and_a_frame_must_fit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

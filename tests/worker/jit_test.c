@@ -15,7 +15,7 @@ TEST(random_programs_match_at_every_width) {
             print_message("this processor has no %s: skipped\n", isa->label);
             continue;
         }
-        g_autofree char *name = g_strconcat("cpu:", isa->name, NULL);
+        g_autofree char *name = g_strconcat("cpu:", isa->name, nullptr);
         unsigned failed_jobs = 0;
         for (unsigned i = 0; i < cases; i++, seed++) {
             g_autoptr(Device) device = must_open(name, 1 + seed % 3);
@@ -35,7 +35,7 @@ TEST(large_programs_match) {
 TEST(a_huge_program_matches) {
     g_autoptr(Device) device = must_open("cpu", 2);
     g_autoptr(Program) program = random_program(1, 3000);
-    g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(NULL, NULL));
+    g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(nullptr, nullptr));
     assert_true(mapping->is_huge);
     assert_matches_interpreter(device, program, random_work(program, 1, 100), 0);
 }
@@ -45,7 +45,7 @@ TEST(refilling_changes_no_result) {
     unsigned refills = 0;
     for (uint32_t seed = 0; seed < 600; seed++) {
         g_autoptr(Program) program = random_program(seed, 100);
-        g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(NULL, NULL));
+        g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(nullptr, nullptr));
         g_autoptr(Program) refilled = refilled_program(program, mapping->varies);
         if (refilled) {
             assert_same_results(interpreter, refilled, program, random_work(program, seed, 40), 0);
@@ -84,7 +84,7 @@ TEST(neon_code_can_be_made_on_any_host) {
     for (uint32_t seed = 0; seed < 5; seed++) {
         g_autoptr(Program) program = random_program(seed, 40);
         g_autoptr(Mapping) mapping = mapping_new(program, neon);
-        LLVMMemoryBufferRef object = jit_object(program, mapping, neon, NULL);
+        LLVMMemoryBufferRef object = jit_object(program, mapping, neon, nullptr);
         assert_non_null(object);
         assert_int_equal(((const Elf64_Ehdr *)LLVMGetBufferStart(object))->e_machine, EM_AARCH64);
         LLVMDisposeMemoryBuffer(object);
@@ -92,7 +92,7 @@ TEST(neon_code_can_be_made_on_any_host) {
 }
 
 TEST(an_unknown_instruction_set_is_refused) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     assert_null(device_open("cpu:mmx", 1, &error));
     assert_contains(error->message, "this processor has no `mmx`; it can run cpu:");
 }
@@ -108,5 +108,5 @@ int main(void) {
         cmocka_unit_test(neon_code_can_be_made_on_any_host),
         cmocka_unit_test(an_unknown_instruction_set_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -18,7 +18,7 @@ static GPtrArray *open_every_width(void) {
     GPtrArray *devices = g_ptr_array_new_with_free_func((GDestroyNotify)device_close);
     for (const Isa *isa = isas; isa->name; isa++) {
         if (isa->is_present()) {
-            g_autofree char *name = g_strconcat("cpu:", isa->name, NULL);
+            g_autofree char *name = g_strconcat("cpu:", isa->name, nullptr);
             g_ptr_array_add(devices, must_open(name, 1 + devices->len));
         }
     }
@@ -55,7 +55,7 @@ TEST(refilled_models_have_the_same_digest) {
     for (uint32_t seed = 0; refills < (long_tests() ? 300 : 15); seed++) {
         assert_true(seed < 100 * (refills + 1));
         g_autoptr(Program) program = with_short_streams(random_model_program(seed));
-        g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(NULL, NULL));
+        g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(nullptr, nullptr));
         g_autoptr(Program) refilled = refilled_program(program, mapping->varies);
         if (refilled) {
             assert_same_results(devices->pdata[refills++ % devices->len], refilled, program,
@@ -69,5 +69,5 @@ int main(void) {
         cmocka_unit_test(random_models_have_one_digest),
         cmocka_unit_test(refilled_models_have_the_same_digest),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -332,7 +332,7 @@ Program *random_program(uint32_t seed, unsigned size) {
 
     m->program->code_length = m->code->len;
     m->program->code = (Instruction *)g_array_free(m->code, false);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!program_validate(m->program, &error)) {
         g_error("random program %u: %s", seed, error->message);
     }
@@ -346,5 +346,5 @@ void enlarge_program(Program *program, uint32_t bank_factor, uint32_t local_fact
     for (uint32_t i = 0; i < program->local_count; i++) {
         program->locals[i].length *= program->locals[i].length > 1 ? local_factor : 1;
     }
-    g_assert_true(program_validate(program, NULL));
+    g_assert_true(program_validate(program, nullptr));
 }

@@ -1,4 +1,3 @@
-embed_text(shader.glsl shader_text)
-add_library(browser shader.c tab_device.c ${CMAKE_CURRENT_BINARY_DIR}/shader_text.c)
+add_library(browser shader.c tab_device.c)
 target_link_libraries(browser PUBLIC devices PkgConfig::jansson)
 target_sources(browser PRIVATE $<IF:$<BOOL:${ULAM_LLVM}>,wasm.c,without_llvm.c>)

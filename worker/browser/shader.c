@@ -5,7 +5,9 @@
 
 enum { MOST_COUNTS = 15, MOST_WORDS = 512, MOST_INSTRUCTIONS = 20000 };
 
-extern const char shader_text[]; /* shader.glsl */
+static const char shader_text[] = {
+#embed "shader.glsl" suffix(, 0)
+};
 
 static const Dialect glsl = {
     .types = {[TYPE_BOOL] = "bool", "uint", "uvec2"},
@@ -102,7 +104,7 @@ static void define_hand_in(GString *out, uint32_t targets) {
 
 json_t *shader_package(const Program *program) {
     if (!suits(program)) {
-        return NULL;
+        return nullptr;
     }
     g_autoptr(GString) out = g_string_new("#version 300 es\n");
     uint32_t targets = define_banks(out, program);

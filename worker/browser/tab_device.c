@@ -39,12 +39,12 @@ static Kernel *load(Device *device, const Program *program, GError **error) {
     Tab *tab = (Tab *)device;
     json_t *wasm = wasm_package(program, tab->spec.fused, error);
     if (!wasm) {
-        return NULL;
+        return nullptr;
     }
     TabKernel kernel = {program, ++tab->last_number};
     tell(tab, json_pack("{ss sI si so so*}", "type", "load", "program", kernel.number,
                         "stream_length", (int)program->stream_length, "wasm", wasm, "shader",
-                        tab->spec.has_gpu ? shader_package(program) : NULL));
+                        tab->spec.has_gpu ? shader_package(program) : nullptr));
     return g_memdup2(&kernel, sizeof kernel);
 }
 
@@ -119,7 +119,7 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
         if (!reply) {
             continue;
         }
-        Reader in = reader_over(g_bytes_get_data(reply, NULL), g_bytes_get_size(reply));
+        Reader in = reader_over(g_bytes_get_data(reply, nullptr), g_bytes_get_size(reply));
         if (get_word(&in) == (uint64_t)number) {
             return take_reply(&in, kernel->program, tally, error);
         }

@@ -73,16 +73,16 @@ static json_t *addresses_of(Memory memory) {
 json_t *wasm_package(const Program *program, bool fused, GError **error) {
     const Isa *isa = fused ? &fusing : &plain;
     g_autoptr(Mapping) mapping = mapping_new(program, isa);
-    Frame frame = {0};
+    Frame frame = {};
     Memory memory = lay_out(program, mapping, &frame);
     if (memory.stack > LARGEST_MEMORY_BYTES) {
         error_set(error, ERROR_FAILED, "it needs over %d MiB for each thread of a browser",
                   LARGEST_MEMORY_BYTES >> 20);
-        return NULL;
+        return nullptr;
     }
     LLVMMemoryBufferRef object = jit_object(program, mapping, isa, error);
     if (!object) {
-        return NULL;
+        return nullptr;
     }
     json_t *package =
         json_pack("{si so}", "lanes", (int)mapping_lanes(mapping), "at", addresses_of(memory));

@@ -46,13 +46,13 @@ typedef struct {
 
 static Device *open_cpu(const DeviceOptions *options, GError **error) {
     const Isa *isa = isa_choose(options->argument, error);
-    Team *team = isa ? team_new(options->threads, error) : NULL;
+    Team *team = isa ? team_new(options->threads, error) : nullptr;
     if (!team) {
-        return NULL;
+        return nullptr;
     }
     unsigned threads = team_size(team);
     Cpu *cpu = g_new(Cpu, 1);
-    *cpu = (Cpu){.team = team, .isa = isa, .always_compiles = options->argument != NULL};
+    *cpu = (Cpu){.team = team, .isa = isa, .always_compiles = options->argument != nullptr};
     cpu->device = (Device){
         .type = &cpu_device,
         .description =
@@ -62,7 +62,7 @@ static Device *open_cpu(const DeviceOptions *options, GError **error) {
     return &cpu->device;
 }
 
-static Kernel *load(Device *device, const Program *program, GError **error G_GNUC_UNUSED) {
+static Kernel *load(Device *device, const Program *program, GError **error [[maybe_unused]]) {
     const Cpu *cpu = (Cpu *)device;
     CpuKernel *kernel = g_new0(CpuKernel, 1);
     kernel->plain = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
@@ -91,7 +91,7 @@ static bool is_done_by_interpreter(const Cpu *cpu, CpuKernel *kernel, Work work,
         return false;
     }
     kernel->fuel -= POLL_INTERVAL; /* what a run may use unseen */
-    return interpret_work(cpu->team, program, work, tally, cancel, &kernel->fuel, NULL);
+    return interpret_work(cpu->team, program, work, tally, cancel, &kernel->fuel, nullptr);
 }
 
 static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
@@ -154,7 +154,7 @@ static void version_clear(Version *version) {
     mapping_free(version->mapping);
 }
 
-static void unload(Device *device G_GNUC_UNUSED, Kernel *loaded) {
+static void unload(Device *device [[maybe_unused]], Kernel *loaded) {
     CpuKernel *kernel = (CpuKernel *)loaded;
     version_clear(&kernel->narrow);
     version_clear(&kernel->plain);

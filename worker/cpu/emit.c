@@ -60,7 +60,7 @@ static GArray *save_slots(Emitter *e, Span span) {
     e->searches++;
     for (uint32_t at = span.first; at < span.end; at++) {
         const Instruction *step = &e->program->code[at];
-        Slot *slot = step->op == OP_STORE ? slot_of(e, step) : NULL;
+        Slot *slot = step->op == OP_STORE ? slot_of(e, step) : nullptr;
         if (slot && slot->seen_by != e->searches) {
             slot->seen_by = e->searches;
             Saved entry = {slot, read_variable(e, slot->type, slot->variable)};
@@ -92,11 +92,11 @@ static void exchange_slots(Emitter *e, GArray *saved) {
 static void emit_masked_arm(Emitter *e, Span span, Value condition, bool restores) {
     Value outer = e->active;
     e->active = active_where(e, condition);
-    LLVMBasicBlockRef after = NULL;
+    LLVMBasicBlockRef after = nullptr;
     if (span_cost(e->program, span, COSTLY_ARM) == COSTLY_ARM) {
         after = begin_when(e, any_lane(e, e->active), restores ? RARE : 1);
     }
-    g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){0});
+    g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){});
     emit_span(e, span);
     restore_slots_unless(e, saved, condition);
     if (after) {
@@ -173,7 +173,7 @@ static void emit_exit(Emitter *e, Value condition, LLVMBasicBlockRef after_loop)
 static void emit_loop_body(Emitter *e, Span body, bool diverges, LLVMBasicBlockRef after_loop) {
     while (body.first < body.end) {
         Span stretch = {body.first, next_exit(e, body)};
-        g_autoptr(GArray) saved = save_slots(e, diverges ? stretch : (Span){0});
+        g_autoptr(GArray) saved = save_slots(e, diverges ? stretch : (Span){});
         emit_span(e, stretch);
         restore_slots_unless(e, saved, e->active);
         if (stretch.end < body.end) {

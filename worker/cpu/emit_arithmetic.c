@@ -52,7 +52,7 @@ static LLVMValueRef truncate_to_integer(Emitter *e, const Part *part, LLVMTypeRe
     LLVMValueRef a = part->operands[0];
     double limit = part->type == TYPE_I32 ? 0x1p31 : 0x1p63;
     LLVMValueRef bound = like_operand(e, part, bits_of_number(part->a_type, limit));
-    LLVMValueRef size = call_intrinsic(e, "llvm.fabs", LLVMTypeOf(a), NULL, &a, 1);
+    LLVMValueRef size = call_intrinsic(e, "llvm.fabs", LLVMTypeOf(a), nullptr, &a, 1);
     LLVMValueRef fits = LLVMBuildFCmp(e->builder, LLVMRealOLT, size, bound, "");
     LLVMValueRef safe = LLVMBuildSelect(e->builder, fits, a, like_operand(e, part, 0), "");
     return LLVMBuildFPToSI(e->builder, safe, to, "");
@@ -82,7 +82,7 @@ static LLVMValueRef emit_part(Emitter *e, Part *part) {
         return emit_wasm_fma(e, part->type, part->varies, part->operands);
     }
     if (intrinsics[op]) {
-        return call_intrinsic(e, intrinsics[op], LLVMTypeOf(a), NULL, part->operands,
+        return call_intrinsic(e, intrinsics[op], LLVMTypeOf(a), nullptr, part->operands,
                               op_info[op].operands);
     }
     if (is_comparison(op)) {
@@ -99,7 +99,7 @@ static LLVMValueRef emit_part(Emitter *e, Part *part) {
     case OP_BITCAST:
         return LLVMBuildBitCast(e->builder, a, part_type(e, part->type, part->varies), "");
     case OP_ROTL:
-        return call_intrinsic(e, "llvm.fshl", LLVMTypeOf(a), NULL, (LLVMValueRef[]){a, a, b}, 3);
+        return call_intrinsic(e, "llvm.fshl", LLVMTypeOf(a), nullptr, (LLVMValueRef[]){a, a, b}, 3);
     case OP_SHL:
     case OP_SHR:
     case OP_SAR:
@@ -115,7 +115,7 @@ static LLVMValueRef emit_part(Emitter *e, Part *part) {
 Value emit_operation(Emitter *e, Op op, Type type, Type a_type, Value a, Value b, Value c) {
     Value operands[] = {a, b, c};
     unsigned count = MIN(op_info[op].operands, G_N_ELEMENTS(operands));
-    Value result = {0};
+    Value result = {};
     for (unsigned i = 0; i < count; i++) {
         result.varies |= operands[i].varies;
     }
@@ -136,7 +136,7 @@ Value emit_operation(Emitter *e, Op op, Type type, Type a_type, Value a, Value b
 }
 
 Value emit_binary(Emitter *e, Op op, Type type, Value a, Value b) {
-    return emit_operation(e, op, is_comparison(op) ? TYPE_BOOL : type, type, a, b, (Value){0});
+    return emit_operation(e, op, is_comparison(op) ? TYPE_BOOL : type, type, a, b, (Value){});
 }
 
 Value emit_select(Emitter *e, Value condition, Value a, Value b) {

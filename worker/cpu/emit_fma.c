@@ -85,7 +85,7 @@ static void define_for_floats(Emitter *e, Vector *operands) {
 }
 
 static Vector size_is(Emitter *e, Vector a, LLVMRealPredicate predicate, double bound) {
-    Vector size = call_intrinsic(e, "llvm.fabs", LLVMTypeOf(a), NULL, &a, 1);
+    Vector size = call_intrinsic(e, "llvm.fabs", LLVMTypeOf(a), nullptr, &a, 1);
     return LLVMBuildFCmp(e->builder, predicate, size, two_of(e, bound), "");
 }
 
@@ -104,13 +104,13 @@ static void define_for_doubles(Emitter *e, Vector *operands) {
     Vector known = LLVMBuildOr(builder, safe, by_zero, "");
     LLVMBasicBlockRef usual = new_block(e);
     LLVMBasicBlockRef extreme = new_block(e);
-    LLVMBuildCondBr(builder,
-                    call_intrinsic(e, "llvm.vector.reduce.and", LLVMTypeOf(known), NULL, &known, 1),
-                    usual, extreme);
+    LLVMBuildCondBr(
+        builder, call_intrinsic(e, "llvm.vector.reduce.and", LLVMTypeOf(known), nullptr, &known, 1),
+        usual, extreme);
     LLVMPositionBuilderAtEnd(builder, usual);
     LLVMBuildRet(builder, LLVMBuildSelect(builder, by_zero, sum.high, fused, ""));
     LLVMPositionBuilderAtEnd(builder, extreme);
-    LLVMBuildRet(builder, call_intrinsic(e, "llvm.fma", LLVMTypeOf(fused), NULL, operands, 3));
+    LLVMBuildRet(builder, call_intrinsic(e, "llvm.fma", LLVMTypeOf(fused), nullptr, operands, 3));
 }
 
 static LLVMValueRef exact_fma_function(const Emitter *caller, Type type, LLVMTypeRef vector) {
@@ -134,7 +134,7 @@ static LLVMValueRef exact_fma_function(const Emitter *caller, Type type, LLVMTyp
 static Vector fuse_one_register(Emitter *e, Type type, Vector *operands) {
     LLVMTypeRef vector = LLVMTypeOf(operands[0]);
     if (!e->isa->lacks_fma) {
-        return call_intrinsic(e, "llvm.wasm.relaxed.madd", vector, NULL, operands, 3);
+        return call_intrinsic(e, "llvm.wasm.relaxed.madd", vector, nullptr, operands, 3);
     }
     LLVMValueRef function = exact_fma_function(e, type, vector);
     return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(function), function, operands, 3, "");
@@ -155,7 +155,7 @@ LLVMValueRef emit_wasm_fma(Emitter *e, Type type, bool varies, LLVMValueRef *ope
     unsigned lanes = varies ? e->mapping->part_lanes : 1;
     unsigned width = VECTOR_BYTES / element_bytes(type);
     LLVMTypeRef whole = LLVMVectorType(scalar_type(e, type), lanes);
-    Vector results[2] = {0};
+    Vector results[2] = {};
     for (unsigned first = 0; first < lanes; first += width) {
         Vector pieces[3];
         for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++) {

@@ -42,7 +42,7 @@ static LLVMValueRef permuted(Emitter *e, const Array *table, uint32_t first, uns
     }
     const char *name = lanes == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd";
     LLVMValueRef arguments[] = {LLVMConstVector(entries, lanes), index};
-    return call_intrinsic(e, name, NULL, NULL, arguments, 2);
+    return call_intrinsic(e, name, nullptr, nullptr, arguments, 2);
 }
 
 static LLVMValueRef half_of_entry(Emitter *e, const Array *table, unsigned shift,

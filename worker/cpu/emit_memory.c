@@ -106,7 +106,7 @@ Slot *slot_of(Emitter *e, const Instruction *step) {
     const Home *home = &e->mapping->homes[step->immediate];
     const Array *local = &e->program->locals[step->immediate];
     if (!home->in_registers) {
-        return NULL;
+        return nullptr;
     }
     uint64_t element = MIN(e->program->code[step->a].immediate, local->length - 1);
     Slot *slot = &e->slots[home->start + element];

@@ -27,7 +27,7 @@ static void combine_lane(Emitter *e, Op op, LLVMValueRef counts, LLVMValueRef la
                            load_element(e, TYPE_I64, FRAME_ADDRESS(e, values), lane)};
     LLVMValueRef word = op == OP_ADD
                             ? LLVMBuildAdd(e->builder, pair[0], pair[1], "")
-                            : call_intrinsic(e, "llvm.umax", LLVMTypeOf(pair[0]), NULL, pair, 2);
+                            : call_intrinsic(e, "llvm.umax", LLVMTypeOf(pair[0]), nullptr, pair, 2);
     LLVMBuildStore(e->builder, word, element_address(e, TYPE_I64, counts, cell));
 }
 

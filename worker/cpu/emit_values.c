@@ -60,7 +60,7 @@ Value lane_numbers(const Emitter *e, Type type) {
 LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
                             LLVMValueRef *arguments, unsigned count) {
     LLVMTypeRef types[] = {first, second};
-    size_t type_count = (first != NULL) + (second != NULL);
+    size_t type_count = (first != nullptr) + (second != nullptr);
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(e->module, id, types, type_count);
     return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");

@@ -17,7 +17,7 @@ typedef uint32_t ExternHook(Frame *frame, uint32_t at, uint64_t lanes);
 
 struct Frame {
     /* The operands of a tally or a failure, by lane. */
-    _Alignas(VECTOR_ALIGNMENT) uint64_t values[MOST_LANES];
+    alignas(VECTOR_ALIGNMENT) uint64_t values[MOST_LANES];
     uint32_t indices[MOST_LANES];
 
     uint64_t seed;

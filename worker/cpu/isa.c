@@ -33,7 +33,7 @@ const Isa isas[] = {
     {"avx2", "AVX2", "x86_64-linux-gnu", "x86-64-v3", 32, .is_present = has_avx2},
     {"sse2", "SSE2", "x86_64-linux-gnu", "x86-64", 16, .is_present = has_sse2},
     {"neon", "NEON", "aarch64-linux-gnu", "generic", 16, .is_present = has_neon},
-    {0},
+    {},
 };
 
 const char *isa_extras(const Isa *isa) {
@@ -45,7 +45,7 @@ const char *isa_extras(const Isa *isa) {
 }
 
 const Isa *isa_choose(const char *name, GError **error) {
-    g_autoptr(GString) present = g_string_new(NULL);
+    g_autoptr(GString) present = g_string_new(nullptr);
     for (const Isa *isa = isas; isa->name; isa++) {
         if (!isa->is_present()) {
             continue;
@@ -61,5 +61,5 @@ const Isa *isa_choose(const char *name, GError **error) {
         error_set(error, ERROR_BAD_INPUT, "this processor has no `%s`; it can run %s", name,
                   present->str);
     }
-    return NULL;
+    return nullptr;
 }

@@ -42,11 +42,11 @@ static void fail_with(char *message, GError **error) {
 static LLVMTargetMachineRef new_machine(const Isa *isa, LLVMCodeGenOptLevel level, GError **error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialise_llvm);
-    LLVMTargetRef target = NULL;
-    char *message = NULL;
+    LLVMTargetRef target = nullptr;
+    char *message = nullptr;
     if (LLVMGetTargetFromTriple(isa->triple, &target, &message)) {
         fail_with(message, error);
-        return NULL;
+        return nullptr;
     }
     return LLVMCreateTargetMachine(target, isa->triple, isa->cpu, isa_extras(isa), level,
                                    isa->is_wasm ? LLVMRelocStatic : LLVMRelocPIC,
@@ -65,8 +65,8 @@ static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError 
 
 static LLVMMemoryBufferRef generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
                                     GError **error) {
-    LLVMMemoryBufferRef object = NULL;
-    char *message = NULL;
+    LLVMMemoryBufferRef object = nullptr;
+    char *message = nullptr;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object)) {
         fail_with(message, error);
     }
@@ -78,12 +78,12 @@ LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, c
     LLVMCodeGenOptLevel level = mapping->is_huge ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
     LLVMTargetMachineRef machine = new_machine(isa, level, error);
     if (!machine) {
-        return NULL;
+        return nullptr;
     }
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = emit_module(context, program, mapping, isa);
     LLVMSetTarget(module, isa->triple);
-    LLVMMemoryBufferRef object = NULL;
+    LLVMMemoryBufferRef object = nullptr;
     if (optimise(module, machine, error)) {
         if (!mapping->is_huge) {
             schedule_function(LLVMGetNamedFunction(module, BATCH_FUNCTION_NAME), isa->vector_bytes);
@@ -97,7 +97,7 @@ LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, c
 
 /* Takes the object. */
 static bool link_object(Code *code, LLVMMemoryBufferRef object, GError **error) {
-    if (!succeeded(LLVMOrcCreateLLJIT(&code->owner, NULL), error)) {
+    if (!succeeded(LLVMOrcCreateLLJIT(&code->owner, nullptr), error)) {
         LLVMDisposeMemoryBuffer(object);
         return false;
     }

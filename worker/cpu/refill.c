@@ -211,7 +211,7 @@ static Program *rewrite(const Program *old, uint32_t outer, uint32_t inner) {
     program->banks = g_memdup2(old->banks, old->bank_count * sizeof(Bank));
     program->externs = g_memdup2(old->externs, old->extern_count * sizeof(Extern));
     /* It may have grown past a limit. */
-    return program_validate(program, NULL) ? g_steal_pointer(&program) : NULL;
+    return program_validate(program, nullptr) ? g_steal_pointer(&program) : nullptr;
 }
 
 /* Of the loops that stand directly in `outer` and that lanes leave apart, the longest; or 0. */
@@ -238,5 +238,5 @@ Program *refilled_program(const Program *program, const bool *varies) {
             return rewrite(program, at, inner);
         }
     }
-    return NULL;
+    return nullptr;
 }

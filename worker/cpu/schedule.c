@@ -9,7 +9,6 @@
 
 #include <glib.h>
 #include <llvm-c/Target.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 enum {
@@ -108,7 +107,7 @@ static int by_position(const void *a, const void *b) {
 static void find_inputs(Node *node, GHashTable *nodes) {
     for (int i = 0; i < LLVMGetNumOperands(node->instruction); i++) {
         Node *input = g_hash_table_lookup(nodes, LLVMGetOperand(node->instruction, i));
-        bool is_new = input != NULL;
+        bool is_new = input != nullptr;
         for (unsigned j = 0; j < node->input_count; j++) {
             is_new &= node->inputs[j] != input;
         }
@@ -139,8 +138,8 @@ static void list_nodes(Schedule *s, LLVMBasicBlockRef block, unsigned vector_byt
 }
 
 static void connect_nodes(Schedule *s) {
-    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-    Node *last_access = NULL;
+    g_autoptr(GHashTable) nodes = g_hash_table_new(nullptr, nullptr);
+    Node *last_access = nullptr;
     for (unsigned i = 0; i < s->count; i++) {
         Node *node = &s->nodes[i];
         find_inputs(node, nodes);
@@ -171,7 +170,7 @@ static Node *unranked_input(const Node *node) {
             return node->inputs[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void rank_depth_first(Schedule *s) {
@@ -248,7 +247,7 @@ static void place(Schedule *s, Node *node) {
 }
 
 static void schedule_block(LLVMBasicBlockRef block, LLVMBuilderRef builder, unsigned vector_bytes) {
-    Schedule s = {0};
+    Schedule s = {};
     list_nodes(&s, block, vector_bytes);
     connect_nodes(&s);
     measure_heights(&s);

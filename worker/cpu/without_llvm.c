@@ -6,7 +6,7 @@ static Device *open_cpu(const DeviceOptions *options, GError **error) {
     if (options->argument) {
         error_set(error, ERROR_BAD_INPUT, "`cpu:%s` needs the JIT, and this build has no LLVM",
                   options->argument);
-        return NULL;
+        return nullptr;
     }
     return interpreter_device.open(options, error);
 }

@@ -77,7 +77,7 @@ static Outlook look_ahead(const Dealer *dealer) {
 
 /* The one with the fewest pieces, of those that would not hold up the end. */
 static Hand *choose_hand(Dealer *dealer, Outlook outlook) {
-    Hand *chosen = NULL;
+    Hand *chosen = nullptr;
     for (Hand *hand = dealer->hands; hand < dealer->hands + dealer->hand_count; hand++) {
         bool is_of_use = !hand->barred && seconds_to_finish(hand, 1) <= outlook.seconds_alone;
         if (is_of_use && hand->pieces < (chosen ? chosen->pieces : MOST_PIECES_HELD)) {

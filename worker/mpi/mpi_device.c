@@ -41,7 +41,7 @@ static void tell_all(const Mpi *mpi, Note note) {
     station_obey(mpi->station, &note);
 }
 
-static Kernel *load(Device *device, const Program *program, GError **error G_GNUC_UNUSED) {
+static Kernel *load(Device *device, const Program *program, GError **error [[maybe_unused]]) {
     Mpi *mpi = (Mpi *)device;
     MpiKernel *kernel = g_new(MpiKernel, 1);
     kernel->program = ++mpi->programs_loaded;
@@ -95,7 +95,7 @@ static void try_run(Attempt *attempt, Work work, const atomic_bool *cancel) {
     dealer_begin(dealer, work);
     for (deal(attempt); dealer_is_waiting(dealer); deal(attempt)) {
         Note report;
-        if (station_await(attempt->mpi->station, attempt->is_spoilt ? NULL : cancel, &report)) {
+        if (station_await(attempt->mpi->station, attempt->is_spoilt ? nullptr : cancel, &report)) {
             take_report(attempt, &report);
         } else {
             spoil(attempt);
@@ -161,7 +161,7 @@ static bool check_rolls(const Roll *rolls, GError **error) {
 
 /* Gives the sums of their counts. */
 static Roll seat_all(Mpi *mpi, const Roll *rolls) {
-    Roll sums = {0};
+    Roll sums = {};
     uint64_t granule = 0;
     for (int rank = 0; rank < world_size(); rank++) {
         const Roll *roll = &rolls[rank];
@@ -194,7 +194,7 @@ Device *mpi_device_open(Station *station, GError **error) {
     tell_others((Note){.type = NOTE_OPEN});
     g_autofree Roll *rolls = station_open(station);
     if (!check_rolls(rolls, error)) {
-        return NULL;
+        return nullptr;
     }
     Mpi *mpi = g_new(Mpi, 1);
     *mpi = (Mpi){
@@ -218,7 +218,7 @@ void mpi_dismiss_ranks(void) {
 }
 
 void mpi_serve(Station *station) {
-    for (Note note; station_await(station, NULL, &note) && note.type != NOTE_QUIT;) {
+    for (Note note; station_await(station, nullptr, &note) && note.type != NOTE_QUIT;) {
         station_obey(station, &note);
     }
 }

@@ -61,7 +61,7 @@ Station *station_new(const char *device, unsigned threads) {
     Station *station = g_new0(Station, 1);
     station->device_name = g_strdup(device);
     station->threads = threads;
-    station->programs = g_hash_table_new_full(NULL, NULL, NULL, loaded_free);
+    station->programs = g_hash_table_new_full(nullptr, nullptr, nullptr, loaded_free);
     station->finished = g_async_queue_new();
     return station;
 }
@@ -86,7 +86,7 @@ static void compute(Hand *hand, Loaded *loaded, Note *note, GError **error) {
     Kernel **kernel = &loaded->kernels[note->device];
     *kernel = *kernel ?: device->type->load(device, loaded->program, error);
     hand->tally = hand->tally ?: tally_for(loaded);
-    g_autoptr(Tally) scratch = note->piece.is_rehearsal ? tally_for(loaded) : NULL;
+    g_autoptr(Tally) scratch = note->piece.is_rehearsal ? tally_for(loaded) : nullptr;
     int64_t start = g_get_monotonic_time();
     if (*kernel && device->type->run(device, *kernel, note->piece.work, scratch ?: hand->tally,
                                      &hand->station->cancel, error)) {
@@ -99,7 +99,7 @@ static void compute(Hand *hand, Loaded *loaded, Note *note, GError **error) {
 static void run_errand(void *task, void *data) {
     Errand *errand = task;
     Hand *hand = data;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     compute(hand, errand->loaded, &errand->note, &error);
     errand->note.type = NOTE_REPORT;
     errand->note.trouble = trouble_of(error);
@@ -115,14 +115,14 @@ static bool add_hand(Station *station, const char *name, unsigned threads, GErro
     if (device) {
         Hand *hand = &station->hands[station->hand_count++];
         *hand = (Hand){.station = station, .device = device};
-        hand->thread = g_thread_pool_new(run_errand, hand, 1, true, NULL);
+        hand->thread = g_thread_pool_new(run_errand, hand, 1, true, nullptr);
     }
-    return device != NULL;
+    return device != nullptr;
 }
 
 static void add_cards(Station *station, const Share *share) {
     for (char **name = share->cards; *name; name++) {
-        g_autoptr(GError) error = NULL;
+        g_autoptr(GError) error = nullptr;
         if (!add_hand(station, *name, 0, &error)) {
             g_message("rank %d is going on without %s: %s", world_rank(), *name, error->message);
         }
@@ -146,7 +146,7 @@ static void open_devices(Station *station, const Share *share, Roll *roll, GErro
 Roll *station_open(Station *station) {
     g_auto(Share) share = share_of_node();
     Roll roll = {.nodes = share.is_first};
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     open_devices(station, &share, &roll, &error);
     roll.trouble = trouble_of(error);
     roll.cores_off = share.is_first && roll.threads > 0 ? share.cores_off : 0;
@@ -159,11 +159,11 @@ Roll *station_open(Station *station) {
 
 void station_load(Station *station, uint32_t program, GBytes *encoded) {
     g_autoptr(GBytes) bytes = world_broadcast(encoded);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     Loaded *loaded = g_new0(Loaded, 1);
     loaded->station = station;
     loaded->program =
-        program_decode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &error);
+        program_decode(g_bytes_get_data(bytes, nullptr), g_bytes_get_size(bytes), &error);
     if (!loaded->program) {
         g_error("rank %d has another release than rank 0: %s", world_rank(), error->message);
     }
@@ -179,7 +179,7 @@ static void start_errand(Station *station, const Note *note) {
     station->errands++;
     station->piece_seconds = note->piece.likely_seconds;
     g_thread_pool_push(station->hands[note->device].thread, g_memdup2(&errand, sizeof errand),
-                       NULL);
+                       nullptr);
 }
 
 static void end_run(Station *station) {
@@ -200,13 +200,13 @@ void station_merge(Station *station, Tally *tally) {
 }
 
 void station_obey(Station *station, const Note *note) {
-    g_autoptr(Tally) tally = NULL;
+    g_autoptr(Tally) tally = nullptr;
     switch (note->type) {
     case NOTE_OPEN:
         g_free(station_open(station));
         break;
     case NOTE_LOAD:
-        station_load(station, note->program, NULL);
+        station_load(station, note->program, nullptr);
         break;
     case NOTE_UNLOAD:
         g_hash_table_remove(station->programs, GUINT_TO_POINTER(note->program));

@@ -16,7 +16,7 @@ static size_t level_count;
 static GQueue letters; /* those still on their way */
 
 Trouble trouble_of(const GError *error) {
-    Trouble trouble = {0};
+    Trouble trouble = {};
     if (error) {
         trouble.code = error->code;
         g_strlcpy(trouble.text, error->message, sizeof trouble.text);
@@ -56,7 +56,7 @@ static void build_tree(void) {
 
 void world_join(void) {
     int provided = 0;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     if (provided < MPI_THREAD_SERIALIZED) {
         g_printerr("ulam: this MPI library lacks MPI_THREAD_SERIALIZED\n");
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -65,7 +65,7 @@ void world_join(void) {
 }
 
 static void forget_sent_letters(void) {
-    for (Letter *letter = NULL; (letter = g_queue_peek_head(&letters));) {
+    for (Letter *letter = nullptr; (letter = g_queue_peek_head(&letters));) {
         int sent = 0;
         MPI_Test(&letter->request, &sent, MPI_STATUS_IGNORE);
         if (!sent) {
@@ -106,13 +106,13 @@ bool world_receive(Note *note) {
 GBytes *world_broadcast(GBytes *bytes) {
     int size = bytes ? (int)g_bytes_get_size(bytes) : 0;
     MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    void *data = bytes ? g_memdup2(g_bytes_get_data(bytes, NULL), size) : g_malloc(size);
+    void *data = bytes ? g_memdup2(g_bytes_get_data(bytes, nullptr), size) : g_malloc(size);
     MPI_Bcast(data, size, MPI_BYTE, 0, MPI_COMM_WORLD);
     return g_bytes_new_take(data, size);
 }
 
 void *world_gather(const void *item, size_t size) {
-    void *items = world_rank() == 0 ? g_malloc_n(world_size(), size) : NULL;
+    void *items = world_rank() == 0 ? g_malloc_n(world_size(), size) : nullptr;
     MPI_Gather(item, (int)size, MPI_BYTE, items, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD);
     return items;
 }
@@ -120,15 +120,15 @@ void *world_gather(const void *item, size_t size) {
 static void hand_up(const Tally *tally, MPI_Comm group) {
     g_autoptr(GBytes) encoded = tally_encode(tally);
     int size = (int)g_bytes_get_size(encoded);
-    MPI_Gather(&size, 1, MPI_INT, NULL, 0, MPI_INT, 0, group);
-    MPI_Gatherv(g_bytes_get_data(encoded, NULL), size, MPI_BYTE, NULL, NULL, NULL, MPI_BYTE, 0,
-                group);
+    MPI_Gather(&size, 1, MPI_INT, nullptr, 0, MPI_INT, 0, group);
+    MPI_Gatherv(g_bytes_get_data(encoded, nullptr), size, MPI_BYTE, nullptr, nullptr, nullptr,
+                MPI_BYTE, 0, group);
 }
 
 static void take_in(Tally *tally, MPI_Comm group) {
-    int sizes[FAN_IN] = {0};
+    int sizes[FAN_IN] = {};
     MPI_Gather(MPI_IN_PLACE, 0, MPI_INT, sizes, 1, MPI_INT, 0, group);
-    int starts[FAN_IN + 1] = {0};
+    int starts[FAN_IN + 1] = {};
     for (int i = 0; i < FAN_IN; i++) {
         starts[i + 1] = starts[i] + sizes[i];
     }

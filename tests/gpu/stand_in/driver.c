@@ -74,7 +74,7 @@ static unsigned injected_fault(const char *function) {
         return STAND_IN_INVALID_CONTEXT;                                                           \
     }
 
-unsigned cuInit(unsigned flags G_GNUC_UNUSED) {
+unsigned cuInit(unsigned flags [[maybe_unused]]) {
     MAY_FAIL()
     return stand_in.cards > 0 ? 0 : STAND_IN_NO_DEVICE;
 }
@@ -90,7 +90,7 @@ unsigned cuGetErrorString(unsigned error, const char **text) {
         [STAND_IN_NO_DEVICE] = "no CUDA-capable device is detected",
         [STAND_IN_LAUNCH_FAILED] = "unspecified launch failure",
     };
-    *text = error < G_N_ELEMENTS(texts) ? texts[error] : NULL;
+    *text = error < G_N_ELEMENTS(texts) ? texts[error] : nullptr;
     return *text ? 0 : STAND_IN_INVALID_VALUE;
 }
 
@@ -114,7 +114,7 @@ unsigned cuDeviceGetPCIBusId(char *address, int size, int card) {
     return 0;
 }
 
-unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int card G_GNUC_UNUSED) {
+unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int card [[maybe_unused]]) {
     const int values[] = {
         [ATTRIBUTE_MULTIPROCESSORS] = MULTIPROCESSORS,
         [ATTRIBUTE_THREADS_A_MULTIPROCESSOR] = BLOCK_THREADS,
@@ -160,7 +160,7 @@ unsigned cuDevicePrimaryCtxRelease(int card) {
     g_ptr_array_unref(context->memory);
     g_ptr_array_unref(context->modules);
     g_ptr_array_unref(context->events);
-    *context = (struct CUctx_st){0};
+    *context = (struct CUctx_st){};
     return 0;
 }
 
@@ -187,9 +187,9 @@ unsigned cuModuleLoadData(CardModule *module, const void *image) {
     IN_CONTEXT()
     size_t size = 0;
     memcpy(&size, image, sizeof size);
-    g_autofree char *path = NULL;
-    g_close(g_file_open_tmp("ulam-module-XXXXXX", &path, NULL), NULL);
-    g_file_set_contents(path, (const char *)image + sizeof size, (gssize)size, NULL);
+    g_autofree char *path = nullptr;
+    g_close(g_file_open_tmp("ulam-module-XXXXXX", &path, nullptr), nullptr);
+    g_file_set_contents(path, (const char *)image + sizeof size, (gssize)size, nullptr);
     *module = dlopen(path, RTLD_NOW);
     g_unlink(path);
     if (!*module) {
@@ -212,9 +212,9 @@ unsigned cuModuleUnload(CardModule module) {
 }
 
 unsigned cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads,
-                                          CardFunction function G_GNUC_UNUSED,
-                                          size_t (*shared_of)(int) G_GNUC_UNUSED,
-                                          size_t shared G_GNUC_UNUSED, int most_threads) {
+                                          CardFunction function [[maybe_unused]],
+                                          size_t (*shared_of [[maybe_unused]])(int),
+                                          size_t shared [[maybe_unused]], int most_threads) {
     IN_CONTEXT()
     *blocks = MULTIPROCESSORS;
     *threads = MIN(BLOCK_THREADS, most_threads);
@@ -267,14 +267,14 @@ static void carry_out(void *data, void *owner) {
 
 static unsigned enqueue(CardQueue queue, Order order) {
     queue->waiting++;
-    g_thread_pool_push(queue->pool, g_memdup2(&order, sizeof order), NULL);
+    g_thread_pool_push(queue->pool, g_memdup2(&order, sizeof order), nullptr);
     return 0;
 }
 
-unsigned cuStreamCreate(CardQueue *queue, unsigned flags G_GNUC_UNUSED) {
+unsigned cuStreamCreate(CardQueue *queue, unsigned flags [[maybe_unused]]) {
     IN_CONTEXT()
     *queue = g_malloc0(sizeof **queue);
-    (*queue)->pool = g_thread_pool_new(carry_out, *queue, 1, true, NULL);
+    (*queue)->pool = g_thread_pool_new(carry_out, *queue, 1, true, nullptr);
     g_ptr_array_add(current->queues, *queue);
     return 0;
 }
@@ -284,7 +284,7 @@ unsigned cuMemsetD8Async(CardAddress address, unsigned char byte, size_t bytes, 
     return enqueue(queue, (Order){.fill = (void *)address, .fill_bytes = bytes, .fill_with = byte});
 }
 
-unsigned cuEventCreate(CardEvent *event, unsigned flags G_GNUC_UNUSED) {
+unsigned cuEventCreate(CardEvent *event, unsigned flags [[maybe_unused]]) {
     IN_CONTEXT()
     *event = g_malloc0(sizeof **event);
     g_ptr_array_add(current->events, *event);

@@ -22,12 +22,12 @@ static void *run_blocks(void *data) {
         grid->run_thread(place, grid->arguments, wait_at, self->barrier);
         wait_at(self->barrier);
     }
-    return NULL;
+    return nullptr;
 }
 
 void grid_run(const Grid *grid) {
     pthread_barrier_t barrier;
-    pthread_barrier_init(&barrier, NULL, grid->block_threads);
+    pthread_barrier_init(&barrier, nullptr, grid->block_threads);
     g_autofree Thread *threads = g_new(Thread, grid->block_threads);
     for (unsigned i = 0; i < grid->block_threads; i++) {
         threads[i] = (Thread){.grid = grid, .barrier = &barrier, .number = i};

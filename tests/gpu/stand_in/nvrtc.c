@@ -24,22 +24,22 @@ unsigned nvrtcVersion(int *major, int *minor) {
     return 0;
 }
 
-unsigned nvrtcCreateProgram(RtcProgram *program, const char *source, const char *name G_GNUC_UNUSED,
-                            int header_count G_GNUC_UNUSED,
-                            const char *const *headers G_GNUC_UNUSED,
-                            const char *const *header_names G_GNUC_UNUSED) {
+unsigned nvrtcCreateProgram(RtcProgram *program, const char *source,
+                            const char *name [[maybe_unused]], int header_count [[maybe_unused]],
+                            const char *const *headers [[maybe_unused]],
+                            const char *const *header_names [[maybe_unused]]) {
     *program = g_malloc0(sizeof **program);
     (*program)->source = g_strdup(source);
     return 0;
 }
 
-unsigned nvrtcCompileProgram(RtcProgram program, int option_count G_GNUC_UNUSED,
-                             const char *const *options G_GNUC_UNUSED) {
+unsigned nvrtcCompileProgram(RtcProgram program, int option_count [[maybe_unused]],
+                             const char *const *options [[maybe_unused]]) {
     stand_in_compilations++;
-    g_autofree char *folder = g_dir_make_tmp("ulam-nvrtc-XXXXXX", NULL);
-    g_autofree char *source = g_build_filename(folder, "kernel.cpp", NULL);
-    g_autofree char *object = g_build_filename(folder, "kernel.so", NULL);
-    g_file_set_contents(source, program->source, -1, NULL);
+    g_autofree char *folder = g_dir_make_tmp("ulam-nvrtc-XXXXXX", nullptr);
+    g_autofree char *source = g_build_filename(folder, "kernel.cpp", nullptr);
+    g_autofree char *object = g_build_filename(folder, "kernel.so", nullptr);
+    g_file_set_contents(source, program->source, -1, nullptr);
     char *command[] = {
         HOST_COMPILER,
         "-shared",
@@ -54,11 +54,11 @@ unsigned nvrtcCompileProgram(RtcProgram program, int option_count G_GNUC_UNUSED,
         object,
         "-lm",
         "-lc",
-        NULL,
+        nullptr,
     };
-    g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &program->log, NULL,
-                 NULL);
-    bool compiled = g_file_get_contents(object, &program->object, &program->object_size, NULL);
+    g_spawn_sync(nullptr, command, nullptr, G_SPAWN_SEARCH_PATH, nullptr, nullptr, nullptr,
+                 &program->log, nullptr, nullptr);
+    bool compiled = g_file_get_contents(object, &program->object, &program->object_size, nullptr);
     g_unlink(source);
     g_unlink(object);
     g_rmdir(folder);
@@ -75,12 +75,12 @@ unsigned nvrtcGetProgramLog(RtcProgram program, char *log) {
     return 0;
 }
 
-unsigned nvrtcGetPTXSize(RtcProgram program G_GNUC_UNUSED, size_t *size) {
+unsigned nvrtcGetPTXSize(RtcProgram program [[maybe_unused]], size_t *size) {
     *size = 1;
     return 0;
 }
 
-unsigned nvrtcGetPTX(RtcProgram program G_GNUC_UNUSED, char *ptx) {
+unsigned nvrtcGetPTX(RtcProgram program [[maybe_unused]], char *ptx) {
     *ptx = '\0';
     return 0;
 }

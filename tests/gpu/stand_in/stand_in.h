@@ -4,7 +4,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 enum {
     STAND_IN_INVALID_VALUE = 1,
