@@ -109,7 +109,7 @@ TEST(bad_keys_are_refused_by_name) {
         {"'tolerance': {}", "needs 'absolute', 'relative' or 'digits'"},
         {"'tolerance': {'relativ': 0.1}", "did you mean 'relative'?"},
         {"'tolerance': {'absolute': 0}", "'absolute' in 'tolerance' must be a number above 0"},
-        {"'tolerance': {'digits': 2, 'of': 'median'}", "'quantiles' or 'coverage', not 'median'"},
+        {"'tolerance': {'digits': 2, 'of': 'median'}", "'coverage' or 'sensitivity', not 'median'"},
         {"'tolerance': {'digits': 2, 'of': ['coverage']}", "the job has no 'coverage'"},
         {"'tolerance': {'digits': 2, 'outputs': [1]}", "must be names, not 1"},
         {"'seconds': -1", "'seconds' must be a number above 0"},
