@@ -2,9 +2,10 @@
 CMAKE_FLAGS ?=
 CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
+TEST_PACKAGES = build test riscv
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
-.PHONY: all demo package test-build test-quick test test-sanitized test-long lint bench gpu-bundle clean
+.PHONY: all demo package riscv-core test-build test-quick test test-sanitized test-long lint bench gpu-bundle clean
 
 all:
 	@scripts/install-packages build
@@ -18,8 +19,12 @@ package: all
 	@scripts/install-packages package
 	cpack --config build/CPackConfig.cmake -B build/packages
 
+riscv-core: all
+	@scripts/install-packages riscv
+	@cmake --build build --target riscv-core
+
 test-build:
-	@scripts/install-packages build test
+	@scripts/install-packages $(TEST_PACKAGES)
 	@$(CONFIGURE) -B build -DULAM_TESTS=ON
 	@cmake --build build
 
@@ -34,7 +39,7 @@ test: test-quick build/tests/sshd
 	$(PYTEST)
 
 test-sanitized:
-	@scripts/install-packages build test
+	@scripts/install-packages $(TEST_PACKAGES)
 	@$(CONFIGURE) -B build/sanitized -DULAM_TESTS=ON -DULAM_SANITIZE=address,undefined
 	@cmake --build build/sanitized
 	$(CTEST) --test-dir build/sanitized

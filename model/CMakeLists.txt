@@ -41,6 +41,7 @@ add_library(model STATIC
     model.c
     operator.c
     ops.c
+    pack.c
     parse_expression.c
     parse_extern.c
     parse_statement.c

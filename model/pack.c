@@ -27,15 +27,6 @@ static uint64_t bytes_to_run(const Program *program) {
     return sizeof(PackedHeader) + words * sizeof(uint64_t);
 }
 
-static bool is_self_contained(const Program *program) {
-    for (uint32_t at = 0; at < program->code_length; at++) {
-        if (program->code[at].op > OP_FAIL) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void append(GByteArray *image, const void *data, size_t size) {
     g_byte_array_append(image, data, size);
 }
@@ -97,7 +88,7 @@ static GBytes *image_of(const Program *program) {
 }
 
 GBytes *program_pack(const Program *program, uint32_t room, const char *whom, GError **error) {
-    if (!is_self_contained(program)) {
+    if (program->extern_count > 0) {
         error_set(error, ERROR_FAILED, "the model calls native code, which %s cannot run", whom);
         return nullptr;
     }

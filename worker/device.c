@@ -6,9 +6,10 @@
 #include "gpu/cuda_device.h"
 #include "worker/cpu/cpu.h"
 #include "worker/interpreter.h"
+#include "worker/mailbox/mailbox_device.h"
 
-const DeviceType *const device_types[] = {&cuda_device, &cpu_device, &interpreter_device,
-                                          &serial_device, nullptr};
+const DeviceType *const device_types[] = {&cuda_device,    &cpu_device,    &interpreter_device,
+                                          &mailbox_device, &serial_device, nullptr};
 
 char **device_discover(GArray *identities) {
     GPtrArray *names = g_ptr_array_new();

@@ -12,7 +12,7 @@ _ulam_choices() {
     elif [[ $previous == --sampler ]]; then
         echo xoshiro philox mt19937 sobol grid
     elif [[ $previous == --device ]]; then
-        echo cpu cuda interpreter
+        echo cpu cuda interpreter mailbox
     elif [[ $current == -* ]]; then
         "$program" "${command[@]}" --help | sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p'
     fi

@@ -107,3 +107,27 @@ void assert_handles_large_programs(Device *device) {
         assert_matches_interpreter(device, program, random_work(program, i, 100), 0);
     }
 }
+
+bool device_takes(Device *device, const Program *program) {
+    Kernel *kernel = device->type->load(device, program, nullptr);
+    if (kernel) {
+        device->type->unload(device, kernel);
+    }
+    return kernel != nullptr;
+}
+
+void assert_runs_small_programs(Device *device, unsigned size, unsigned count,
+                                unsigned most_streams) {
+    unsigned sound = 0;
+    unsigned failing = 0;
+    for (uint32_t seed = 1; sound < count || failing == 0; seed++) {
+        assert_true(seed < 100000);
+        g_autoptr(Program) program = random_program(seed, size);
+        if (device_takes(device, program)) {
+            Work work = random_work(program, seed, most_streams);
+            bool failed = assert_matches_interpreter(device, program, work, seed);
+            failing += failed;
+            sound += !failed;
+        }
+    }
+}

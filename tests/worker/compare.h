@@ -22,3 +22,10 @@ bool assert_same_results(Device *device, const Program *rewritten, const Program
 /* What every device must do. */
 void assert_can_be_cancelled(Device *device);
 void assert_handles_large_programs(Device *device);
+
+bool device_takes(Device *device, const Program *program);
+
+/* For a device with little memory: runs the random programs of this size that it takes, until
+   `count` have been sound and one has failed a sample. */
+void assert_runs_small_programs(Device *device, unsigned size, unsigned count,
+                                unsigned most_streams);
