@@ -2,10 +2,11 @@
 CMAKE_FLAGS ?=
 CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
-TEST_PACKAGES = build test riscv
+TEST_PACKAGES = build test avr fpga riscv
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
-.PHONY: all demo package riscv-core test-build test-quick test test-sanitized test-long lint bench gpu-bundle clean
+.PHONY: all demo demo-zoo package riscv-core arduino test-build test-quick test test-sanitized test-long \
+	lint bench gpu-bundle clean
 
 all:
 	@scripts/install-packages build
@@ -22,6 +23,13 @@ package: all
 riscv-core: all
 	@scripts/install-packages riscv
 	@cmake --build build --target riscv-core
+
+arduino: all
+	@scripts/install-packages avr
+	@cmake --build build --target arduino
+
+demo-zoo: test-build
+	bench/zoo
 
 test-build:
 	@scripts/install-packages $(TEST_PACKAGES)

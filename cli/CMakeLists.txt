@@ -37,6 +37,9 @@ add_executable(ulam
     dashboard.c
     devices.c
     follow.c
+    fpga.c
+    fpga_build.c
+    fpga_sim.c
     invite.c
     look.c
     machine_local.c

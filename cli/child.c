@@ -22,7 +22,7 @@ static void child_free(Child *child) {
     g_free(child);
 }
 
-Child *child_start(char **words, const char *input, GError **error) {
+static Child *start_in(const char *folder, char **words, const char *input, GError **error) {
     Child *child = g_new0(Child, 1);
     child->program = g_strdup(words[0]);
     int *files = child->files;
@@ -32,7 +32,7 @@ Child *child_start(char **words, const char *input, GError **error) {
     g_autoptr(GError) fault = nullptr;
     if (files[STDERR_FILENO] < 0 || pwrite(files[STDIN_FILENO], input, strlen(input), 0) < 0) {
         error_set(error, ERROR_FAILED, "cannot run %s: %s", words[0], g_strerror(errno));
-    } else if (g_spawn_async_with_fds(nullptr, words, nullptr,
+    } else if (g_spawn_async_with_fds(folder, words, nullptr,
                                       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, nullptr,
                                       nullptr, &child->pid, files[0], files[1], files[2], &fault)) {
         return child;
@@ -43,6 +43,10 @@ Child *child_start(char **words, const char *input, GError **error) {
     }
     child_free(child);
     return nullptr;
+}
+
+Child *child_start(char **words, const char *input, GError **error) {
+    return start_in(nullptr, words, input, error);
 }
 
 static char *text_in(int file) {
@@ -66,5 +70,10 @@ char *child_finish(Child *child, GError **error) {
 
 char *child_run(char **words, const char *input, GError **error) {
     Child *child = child_start(words, input, error);
+    return child ? child_finish(child, error) : nullptr;
+}
+
+char *child_run_in(const char *folder, char **words, GError **error) {
+    Child *child = start_in(folder, words, "", error);
     return child ? child_finish(child, error) : nullptr;
 }

@@ -13,3 +13,4 @@ char *child_finish(Child *child, GError **error);
 
 /* Both. */
 char *child_run(char **words, const char *input, GError **error);
+char *child_run_in(const char *folder, char **words, GError **error);

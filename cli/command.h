@@ -33,6 +33,8 @@ extern const Command dashboard_command;
 extern const Command delete_command;
 extern const Command devices_command;
 extern const Command extend_command;
+extern const Command fpga_build_command;
+extern const Command fpga_sim_command;
 extern const Command invite_command;
 extern const Command jobs_command;
 extern const Command pause_command;

@@ -5,10 +5,8 @@
 enum { TRIAL_STREAMS = 256 };
 
 Tally *trial_run(Device *device, const Plan *plan, Stage stage, Work work, GError **error) {
-    GBytes *code = plan_program(plan, stage);
-    g_autoptr(Program) program =
-        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), error);
-    Kernel *kernel = program ? device->type->load(device, program, error) : nullptr;
+    g_autoptr(Program) program = plan_decoded_program(plan, stage);
+    Kernel *kernel = device->type->load(device, program, error);
     if (!kernel) {
         return nullptr;
     }
@@ -47,7 +45,7 @@ static Tally *run_soundly(Device *device, const Job *job, const Plan *plan, Stag
     return g_steal_pointer(&tally);
 }
 
-static Plan *piloted_plan(Device *device, const Job *job, GError **error) {
+Plan *trial_plan(Device *device, const Job *job, GError **error) {
     g_auto(Diagnostic) fault = {};
     g_autoptr(Plan) plan = plan_compile(job, &fault);
     if (plan && !plan_is_ready(plan)) {
@@ -58,7 +56,8 @@ static Plan *piloted_plan(Device *device, const Job *job, GError **error) {
         plan_take_pilot(plan, pilot, &fault);
     }
     if (fault.message) {
-        error_set(error, ERROR_FAILED, "%s", fault.message);
+        g_autofree char *message = diagnostic_format(&fault);
+        error_set(error, ERROR_BAD_INPUT, "%s", message);
         return nullptr;
     }
     return g_steal_pointer(&plan);
@@ -67,7 +66,7 @@ static Plan *piloted_plan(Device *device, const Job *job, GError **error) {
 json_t *trial_inputs(const Job *job, GError **error) {
     g_autoptr(Job) trial = job_of_inputs(job, error);
     g_autoptr(Device) device = trial ? device_open("cpu", 0, error) : nullptr;
-    g_autoptr(Plan) plan = device ? piloted_plan(device, trial, error) : nullptr;
+    g_autoptr(Plan) plan = device ? trial_plan(device, trial, error) : nullptr;
     g_autoptr(Tally) tally = plan ? run_soundly(device, trial, plan, STAGE_MAIN, error) : nullptr;
     if (!tally) {
         return nullptr;

@@ -15,7 +15,7 @@ enum {
 
 enum { LOAD_PIECE_BYTES = LONGEST_REQUEST - MESSAGE_HEAD_BYTES - sizeof(uint16_t) };
 
-_Static_assert(FRAME_BYTES(LONGEST_REQUEST) <= 63, "a request must fit an Arduino's ring");
+static_assert(FRAME_BYTES(LONGEST_REQUEST) <= 63, "a request must fit an Arduino's ring");
 
 struct Board {
     char *path;
@@ -88,7 +88,7 @@ static bool await_reply(Board *board, Limit limit, Reply *reply) {
 }
 
 static void send_frame(Board *board, const GByteArray *frame) {
-    board->port = board->port ?: port_open(board->path, NULL);
+    board->port = board->port ?: port_open(board->path, nullptr);
     if (board->port && !port_write(board->port, frame->data, frame->len)) {
         g_clear_pointer(&board->port, port_close);
     }
@@ -136,9 +136,9 @@ static bool take_greeting(Board *board, const Reply *reply, GError **error) {
 
 static bool greet(Board *board, GError **error) {
     static const atomic_bool never = false;
-    g_autoptr(GByteArray) frame = frame_of(board->number, REQUEST_HELLO, NULL, 0);
+    g_autoptr(GByteArray) frame = frame_of(board->number, REQUEST_HELLO, nullptr, 0);
     Limit limit = {&never, g_get_monotonic_time() + STARTING_TIME};
-    Reply reply = {0};
+    Reply reply = {};
     if (!send_until_answered(board, frame, limit, &reply)) {
         return error_set(error, ERROR_BAD_INPUT,
                          "nothing at %s answers as an Ulam board; is its design or firmware "
@@ -151,7 +151,7 @@ static bool greet(Board *board, GError **error) {
 Board *board_open(const char *path, GError **error) {
     Port *port = port_open(path, error);
     if (!port) {
-        return NULL;
+        return nullptr;
     }
     Board *board = g_new(Board, 1);
     /* A reply to the port's last user may still be on its way. */
@@ -185,7 +185,7 @@ static void send_image(Board *board, GBytes *image, const atomic_bool *cancel) {
         uint8_t fields[sizeof(uint16_t) + LOAD_PIECE_BYTES] = {(uint8_t)offset, offset >> 8};
         size_t piece = MIN(size - offset, LOAD_PIECE_BYTES);
         memcpy(fields + sizeof(uint16_t), bytes + offset, piece);
-        ask(board, REQUEST_LOAD, fields, sizeof(uint16_t) + piece, cancel, &(Reply){0});
+        ask(board, REQUEST_LOAD, fields, sizeof(uint16_t) + piece, cancel, &(Reply){});
     }
 }
 
@@ -193,7 +193,7 @@ static bool start(Board *board, const BoardRun *run, const atomic_bool *cancel) 
     g_autoptr(GByteArray) fields = g_byte_array_new();
     g_byte_array_append(fields, (const uint8_t *)&run->order, sizeof run->order);
     if (run->parameters) {
-        g_byte_array_append(fields, g_bytes_get_data(run->parameters, NULL),
+        g_byte_array_append(fields, g_bytes_get_data(run->parameters, nullptr),
                             g_bytes_get_size(run->parameters));
     }
     Reply reply;
@@ -207,26 +207,25 @@ static GBytes *collect(Board *board, const atomic_bool *cancel) {
     int64_t started = g_get_monotonic_time();
     Reply reply;
     while (ask(board, REQUEST_READ, &(uint16_t){results->len}, sizeof(uint16_t), cancel, &reply)) {
-        if (reply.state == BOARD_BUSY) {
-            g_usleep(CLAMP((g_get_monotonic_time() - started) / 32, SHORTEST_PAUSE, LONGEST_PAUSE));
-            continue;
-        }
-        if (reply.state != BOARD_DONE || reply.size < sizeof(uint16_t)) {
+        if (reply.state == BOARD_IDLE || reply.size < sizeof(uint16_t)) {
             break;
         }
-        guint total = reply.fields[0] | reply.fields[1] << 8;
+        guint ready = reply.fields[0] | reply.fields[1] << 8;
         g_byte_array_append(results, reply.fields + sizeof(uint16_t),
                             reply.size - sizeof(uint16_t));
-        if (results->len >= total) {
-            return g_bytes_new(results->data, total);
+        if (results->len >= ready && reply.state == BOARD_DONE) {
+            return g_bytes_new(results->data, ready);
+        }
+        if (results->len >= ready) {
+            g_usleep(CLAMP((g_get_monotonic_time() - started) / 32, SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_been_replaced(Board *board, const atomic_bool *cancel) {
-    Reply reply = {0};
-    return ask(board, REQUEST_HELLO, NULL, 0, cancel, &reply) &&
+    Reply reply = {};
+    return ask(board, REQUEST_HELLO, nullptr, 0, cancel, &reply) &&
            memcmp(reply.fields, &board->greeting, sizeof board->greeting) != 0;
 }
 
@@ -241,11 +240,11 @@ GBytes *board_run(Board *board, const BoardRun *run, const atomic_bool *cancel, 
             error_set(error, ERROR_FAILED,
                       "the board at %s now holds another design; start its worker again",
                       board->path);
-            return NULL;
+            return nullptr;
         } else if (run->image) {
             send_image(board, run->image, cancel);
         }
     }
     error_set(error, ERROR_CANCELLED, "the run was cancelled");
-    return NULL;
+    return nullptr;
 }

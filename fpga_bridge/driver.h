@@ -25,4 +25,5 @@ typedef struct {
     void (*unload)(Kernel *kernel);
 } Driver;
 
+extern const Driver circuit_driver;
 extern const Driver interpreter_driver;

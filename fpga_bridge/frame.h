@@ -1,4 +1,4 @@
-/* Messages on a serial line. Freestanding; rtl/ulam_link.v is the same in hardware.
+/* Messages on a serial line. Freestanding; rtl/ has the same in hardware.
 
    A message and its CRC-32 are cut into groups of 7 bits, the lowest first, and each group travels
    as one byte. A byte with its top bit set lies before and after them. So a frame's length depends

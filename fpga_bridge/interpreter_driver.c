@@ -1,6 +1,7 @@
 /* For a board that is sent a program's image, and interprets it. */
 #include "fpga_bridge/driver.h"
 #include "fpga_bridge/frame.h"
+#include "fpga_bridge/image.h"
 
 typedef struct {
     const Program *program;
@@ -9,15 +10,13 @@ typedef struct {
 } Loaded;
 
 static Kernel *load(const Board *board, const Program *program, GError **error) {
-    g_autoptr(GBytes) image = program_encode(program);
-    size_t size = 0;
-    const void *bytes = g_bytes_get_data(image, &size);
-    unsigned room = board_greeting(board)->room;
-    if (size > room) {
-        error_set(error, ERROR_BAD_INPUT, "the program has %zu bytes, and the board holds %u", size,
-                  room);
+    Gauge gauge = {.worth = 1, .label = "P(yes)"};
+    g_autoptr(GBytes) image = image_of_program(program, gauge, board_greeting(board)->room, error);
+    if (!image) {
         return nullptr;
     }
+    size_t size = 0;
+    const void *bytes = g_bytes_get_data(image, &size);
     Loaded loaded = {program, g_bytes_ref(image), checksum(0, bytes, (uint16_t)size)};
     return g_memdup2(&loaded, sizeof loaded);
 }

@@ -3,10 +3,14 @@
 #include <fcntl.h>
 #include <libserialport.h>
 #include <poll.h>
+#include <pty.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <termios.h>
 
 #include "fpga_bridge/protocol.h"
+
+#define PSEUDO_TERMINALS "/dev/pts/"
 
 struct Port {
     struct sp_port *real; /* NULL for a pseudo-terminal */
@@ -56,7 +60,7 @@ Port *port_open(const char *path, GError **error) {
     }
     g_autoptr(Port) port = g_new(Port, 1);
     *port = (Port){.descriptor = -1};
-    bool is_pseudo = g_str_has_prefix(target, "/dev/pts/");
+    bool is_pseudo = g_str_has_prefix(target, PSEUDO_TERMINALS);
     if (!(is_pseudo ? open_pseudo_terminal : open_real)(port, path, error)) {
         return nullptr;
     }
@@ -70,6 +74,33 @@ Port *port_open(const char *path, GError **error) {
     }
     tcflush(port->descriptor, TCIOFLUSH);
     return g_steal_pointer(&port);
+}
+
+static bool make_link(const char *link, const char *target, GError **error) {
+    g_autofree char *old_target = g_file_read_link(link, nullptr);
+    if (old_target && g_str_has_prefix(old_target, PSEUDO_TERMINALS)) {
+        unlink(link);
+    }
+    return symlink(target, link) == 0 ||
+           error_set(error, ERROR_BAD_INPUT, "cannot make the link %s: %s", link,
+                     g_strerror(errno));
+}
+
+/* The host's end stays open here, so that the line stays up between two hosts. */
+int port_simulate(const char *link, GError **error) {
+    int line = -1;
+    int far_end = -1;
+    if (openpty(&line, &far_end, nullptr, nullptr, nullptr) != 0 ||
+        !set_up_pseudo_terminal(far_end) || fcntl(line, F_SETFL, O_NONBLOCK) != 0) {
+        error_set(error, ERROR_FAILED, "cannot make a pseudo-terminal: %s", g_strerror(errno));
+        return -1;
+    }
+    if (link && !make_link(link, ptsname(line), error)) {
+        return -1;
+    }
+    printf("serial:%s\n", link ?: ptsname(line));
+    fflush(stdout);
+    return line;
 }
 
 void port_close(Port *port) {

@@ -10,6 +10,10 @@ Port *port_open(const char *path, GError **error);
 void port_close(Port *port);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
 
+/* For a simulator: the board's end of a new pseudo-terminal, which never blocks; or -1. It makes
+   `link` lead to the host's end, unless that is NULL, and prints the device's name. */
+int port_simulate(const char *link, GError **error);
+
 /* Never waits: what the line has no room for is lost. False if the port has gone. */
 bool port_write(Port *port, const void *data, size_t size);
 

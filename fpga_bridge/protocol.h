@@ -17,7 +17,7 @@
 enum {
     SERIAL_VERSION = 1,
     MESSAGE_HEAD_BYTES = 2,
-    LONGEST_REQUEST = 48, /* its frame then fits a receive ring that holds 63 bytes */
+    LONGEST_REQUEST = 48, /* to an interpreter, whose receive ring may hold only 63 bytes */
     LONGEST_REPLY = 1024,
     BOARD_HASH_BYTES = 32,
     LONGEST_BOARD_NAME = 32,
@@ -31,12 +31,12 @@ typedef enum {
        and the image now ends with this piece. */
     REQUEST_LOAD,
 
-    /* A RunOrder, then the parameters of a BOARD_CIRCUIT. It ends any run and drops its results.
-       If the tag is not that of the board's program, the board stays idle. */
+    /* A RunOrder, then the i64 parameters of a BOARD_CIRCUIT. It ends any run and drops its
+       results. If the tag is not that of the board's program, the board stays idle. */
     REQUEST_RUN,
 
-    /* u16 offset. In BOARD_DONE the reply is the u16 size of the results, and then as many of
-       their bytes from that offset as the board cares to send. Otherwise it has no fields. */
+    /* u16 offset. The reply is the u16 size of the results that are final, and then as many of
+       their bytes from that offset as the board cares to send. */
     REQUEST_READ,
 } Request;
 
@@ -65,6 +65,17 @@ typedef struct __attribute__((packed)) {
     uint32_t length; /* samples in each stream, at least 1 */
 } RunOrder;
 
+/* An interpreter's image is this, and then a packed program. It says what to show of a run, by
+   places in the interpreter's memory, either of which may be NO_PLACE. */
+typedef struct __attribute__((packed)) {
+    uint16_t turn;  /* how many samples the stream has taken */
+    uint16_t hits;  /* how many of those were a yes, for the first yes/no output */
+    uint16_t worth; /* of a yes */
+    char label[10];
+} Gauge;
+
+#define NO_PLACE UINT16_C(0xffff)
+
 /* An interpreter's results are a RunReport and then any number of TallyRecords. */
 typedef struct __attribute__((packed)) {
     uint32_t streams_done;  /* fewer than ordered after a failure, or if more would not fit */
@@ -73,7 +84,7 @@ typedef struct __attribute__((packed)) {
 
 #define NO_FAILED_SAMPLE UINT32_C(0xffffffff)
 
-/* One OP_TALLY, or the total of several on a count. */
+/* One OP_TALLY. */
 typedef struct __attribute__((packed)) {
     uint8_t bank;
     uint32_t cell;

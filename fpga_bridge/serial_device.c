@@ -17,6 +17,9 @@ typedef struct {
 } SerialKernel;
 
 static const Driver *driver_for(BoardKind kind) {
+    if (kind == BOARD_CIRCUIT) {
+        return &circuit_driver;
+    }
     return kind == BOARD_INTERPRETER ? &interpreter_driver : nullptr;
 }
 

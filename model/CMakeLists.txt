@@ -23,9 +23,11 @@ add_library(model STATIC
     fit/score_fit.c
     fitted.c
     fixed.c
+    fixed_sums.c
     flatten.c
     form.c
     generator.c
+    grid.c
     index.c
     indices.c
     inputs.c
@@ -51,6 +53,7 @@ add_library(model STATIC
     range.c
     replay.c
     routine.c
+    sample_loop.c
     scatter.c
     simplify.c
     source.c
@@ -64,6 +67,8 @@ add_library(model STATIC
     variants.c
 )
 target_link_libraries(model PUBLIC base)
+
+include(firmware.cmake)
 
 # Boost packages the Sobol tables of Joe and Kuo, inside a C++ class.
 find_file(SOBOL_TABLES boost/random/detail/sobol_table.hpp REQUIRED)

@@ -59,7 +59,7 @@ static bool takes_points(const Draws *draws) {
 static Scalar draw_from_points(Draws *draws, DrawKind kind) {
     Elaborator *e = draws->generator.e;
     Value drawn = scalar_value(points_draw(draws->points, &draws->generator, kind));
-    if (draws->arithmetic == ARITHMETIC_FIXED) {
+    if (draws->arithmetic == ARITHMETIC_FIXED && drawn.scalar.type == TYPE_F64) {
         return CALL_PRELUDE(e, "fixed_of_draw", drawn).scalar;
     }
     if (draws->arithmetic == ARITHMETIC_F32 && kind == DRAW_UNIFORM) {

@@ -9,7 +9,7 @@
 #include "model/maths.h"
 #include "model/ops.h"
 
-enum { DRAW_POINT = 28, LOG_POINT = 28, WAVE_POINT = 30 };
+enum { LOG_POINT = 28, WAVE_POINT = 30 };
 
 /* Bounds on the bits of a wide and of a narrow number. */
 #define WIDE_LIMIT 0x1p62
@@ -27,6 +27,7 @@ typedef struct {
     Elaborator *e;
     Builder *builder;
     int point;
+    int last_point;    /* of the latest final element */
     Fixed *values;     /* by node of the old form */
     GHashTable *twins; /* from old storage to new */
 } Rewriter;
@@ -227,16 +228,16 @@ static Fixed called(Rewriter *r, int function, Fixed x) {
 }
 
 static Fixed drawn(Rewriter *r, const Node *node) {
-    Range range = {floor(ldexp(node->range.low, DRAW_POINT)),
-                   floor(ldexp(node->range.high, DRAW_POINT)), false, true};
+    Range range = {floor(ldexp(node->range.low, FIXED_DRAW_POINT)),
+                   floor(ldexp(node->range.high, FIXED_DRAW_POINT)), false, true};
     Scalar bits = build_draw(r->builder, node->immediate, range);
     bits.type = bits.node->type = TYPE_I64;
     bool is_uniform = node->immediate == DRAW_UNIFORM || node->immediate == DRAW_FINE_UNIFORM;
-    if (!is_uniform || r->point >= DRAW_POINT) {
-        return fixed_of(bits, DRAW_POINT);
+    if (!is_uniform || r->point >= FIXED_DRAW_POINT) {
+        return fixed_of(bits, FIXED_DRAW_POINT);
     }
     /* Rounding could make it 0 or 1. */
-    bits = build_binary(r->builder, OP_SHR, bits, integer(DRAW_POINT - r->point));
+    bits = build_binary(r->builder, OP_SHR, bits, integer(FIXED_DRAW_POINT - r->point));
     bits = build_binary(r->builder, OP_OR, bits, integer(1));
     return fixed_of(narrowed(r->builder, bits, (Range){1, ldexp(1, r->point) - 1, false, true}),
                     r->point);
@@ -366,7 +367,7 @@ static Scalar as_float(Rewriter *r, Fixed x) {
     return build_binary(r->builder, OP_MUL, number, real(ldexp(1, -x.point)));
 }
 
-typedef enum { AS_SHOWN, AS_OUTPUT, AS_YES_NO } Use;
+typedef enum { AS_SHOWN, AS_OUTPUT, AS_UNITS, AS_YES_NO } Use;
 
 static Scalar final_element(Rewriter *r, Value old, Scalar position, Use use) {
     Scalar item = is_in_memory(old) ? (Scalar){} : element_of(r->builder, old, position);
@@ -378,7 +379,9 @@ static Scalar final_element(Rewriter *r, Value old, Scalar position, Use use) {
     if (use == AS_YES_NO) {
         return x.bits;
     }
-    return as_float(r, use == AS_OUTPUT ? narrow(r, x) : x);
+    x = use == AS_SHOWN ? x : narrow(r, x);
+    r->last_point = x.point;
+    return use == AS_UNITS ? x.bits : as_float(r, x);
 }
 
 static Value final_value(Rewriter *r, Value old, Use use) {
@@ -411,6 +414,10 @@ void make_fixed(Form *form, uint32_t fraction_bits) {
     rewrite_region(&r, form->builder->root);
     for (OutputRun *run = form->runs.items; run < form->runs.items + form->runs.count; run++) {
         Use use = form->outputs.items[run->first].yes_no ? AS_YES_NO : AS_OUTPUT;
+        if (use == AS_OUTPUT && !is_known(run->value)) {
+            run->units = final_value(&r, run->value, AS_UNITS);
+            run->unit = ldexp(1, -r.last_point);
+        }
         run->value = final_value(&r, run->value, use);
     }
     for (uint32_t i = 0; i < form->variables.count; i++) {

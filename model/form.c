@@ -136,7 +136,7 @@ static void add_run(Form *form, const Named *declared, uint32_t position, Value 
         output.yes_value = yes;
         value = decider;
     }
-    APPEND(context, form->runs, (OutputRun){value, form->outputs.count});
+    APPEND(context, form->runs, (OutputRun){value, .first = form->outputs.count});
     for (uint32_t i = 0; i < size_of(shape_of(value)); i++) {
         output.name =
             element_name(context, declared->name, shape_of(declared->value), position + i);

@@ -13,6 +13,9 @@ typedef enum {
     DRAW_KIND_COUNT,
 } DrawKind;
 
+/* Under `fixed`, a draw is an i64 that stands for itself over two to this power. */
+enum { FIXED_DRAW_POINT = 28 };
+
 /* What an OP_CHECK stands for. */
 typedef struct {
     Place place;
@@ -31,6 +34,8 @@ typedef struct {
 typedef struct {
     Value value;    /* of a yes/no output, anything that is zero exactly for no */
     uint32_t first; /* among the form's outputs */
+    Value units;    /* under `fixed`, of a value that varies: how many units it is, as an i64 */
+    double unit;
 } OutputRun;
 
 typedef struct {

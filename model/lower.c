@@ -218,7 +218,9 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
     const Region *sample = lowering->form->builder->root;
     Survey survey = survey_of(sample);
     lowering->draws = draws_begin(lowering->e, lowering->form, lowering->arithmetic, stream_length);
-    uint32_t stride = turns_at_a_time(lowering, &survey, stream_length);
+    /* A circuit would need all of its parts twice. */
+    bool suits_circuit = lowering->arithmetic == ARITHMETIC_FIXED;
+    uint32_t stride = suits_circuit ? 1 : turns_at_a_time(lowering, &survey, stream_length);
     lowering->stream_length = stream_length;
     lower_invariants(lowering, sample);
     Scalar length = build_source(builder, OP_LENGTH);

@@ -7,7 +7,7 @@
 #include "model/program.h"
 
 /* Raised by any change that alters the results of a fresh job. */
-enum { NUMERICS = 1 };
+enum { NUMERICS = 2 };
 
 enum { DEFAULT_LOOP_LIMIT = 10000000, LARGEST_LOOP_LIMIT = 2000000000 };
 

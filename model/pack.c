@@ -89,12 +89,12 @@ static GBytes *image_of(const Program *program) {
 
 GBytes *program_pack(const Program *program, uint32_t room, const char *whom, GError **error) {
     if (program->extern_count > 0) {
-        error_set(error, ERROR_FAILED, "the model calls native code, which %s cannot run", whom);
+        error_set(error, ERROR_BAD_INPUT, "the model calls native code, which %s cannot run", whom);
         return nullptr;
     }
     uint64_t needed = bytes_to_run(program);
     if (needed > room) {
-        error_set(error, ERROR_FAILED,
+        error_set(error, ERROR_BAD_INPUT,
                   "the model does not fit: it needs %" PRIu64 " bytes, and %s has %u for it",
                   needed, whom, room);
         return nullptr;

@@ -3,9 +3,7 @@
 #include <math.h>
 
 #include "model/directions.h"
-
-/* Beyond this, an f64 no longer takes a sample's number apart exactly. */
-#define MOST_GRID_POINTS 0x1p50
+#include "model/grid.h"
 
 struct Points {
     Elaborator *e;
@@ -19,8 +17,7 @@ struct Points {
     Value keys;
     Scalar row_start; /* of the directions that lead to this sample from the one before */
 
-    Value sizes; /* of a grid */
-    Storage *rest;
+    Grid *grid; /* NULL under `sobol` */
 };
 
 static void warn(Form *form, const char *warning) {
@@ -39,54 +36,6 @@ static void fit_sobol(Form *form, const Survey *survey) {
                                "pseudo-random and not Sobol points; the error bar still holds",
                                survey->fixed_draws, SOBOL_DIMENSIONS));
     }
-}
-
-static double power_of(double base, uint32_t exponent) {
-    double power = 1;
-    for (uint32_t i = 0; i < exponent && power <= 2 * MOST_GRID_POINTS; i++) {
-        power *= base;
-    }
-    return power;
-}
-
-/* The most points along each input that the budget pays for. */
-static uint64_t side_within(uint64_t budget, uint32_t dimensions) {
-    uint64_t side = 0;
-    for (uint64_t bit = (uint64_t)MOST_GRID_POINTS; bit > 0; bit /= 2) {
-        side += power_of((double)(side + bit), dimensions) <= (double)budget ? bit : 0;
-    }
-    return side;
-}
-
-static void fit_grid(Form *form, const Survey *survey, const ModelSpec *spec) {
-    Context *context = form->builder->context;
-    if (survey->draws_vary || form->dimensions == 0) {
-        fault(context, (Place){},
-              "a grid needs draws whose number is fixed, but this model has %s; use `sobol`",
-              survey->draws_vary ? "some in a loop of random length" : "none");
-    }
-    if (spec->grid_count > 0 && spec->grid_count != form->dimensions) {
-        fault(context, (Place){}, "\"grid\" has %zu size%s, but a sample makes %.15g draw%s",
-              spec->grid_count, spec->grid_count == 1 ? "" : "s", survey->fixed_draws,
-              form->dimensions == 1 ? "" : "s");
-    }
-    uint64_t side = side_within(spec->grid_budget, form->dimensions);
-    if (spec->grid_count == 0 && side < 2 && spec->grid_budget > 1) {
-        fault(context, (Place){},
-              "a sample makes %.15g draws, and the budget does not pay for a grid of even two "
-              "points along each; use `sobol`",
-              survey->fixed_draws);
-    }
-    form->grid = NEW(context, double, form->dimensions);
-    double points = 1;
-    for (uint32_t i = 0; i < form->dimensions; i++) {
-        form->grid[i] = (double)(spec->grid_count > 0 ? spec->grid[i] : side);
-        points *= form->grid[i];
-    }
-    if (points > MOST_GRID_POINTS || (double)spec->grid_budget > MOST_GRID_POINTS) {
-        fault(context, (Place){}, "a grid may have at most 2^50 points");
-    }
-    form->grid_points = (uint64_t)points;
 }
 
 void fit_points(Form *form, const ModelSpec *spec) {
@@ -140,17 +89,6 @@ static void begin_sobol(Points *points, uint32_t stream_length) {
     points->keys = carried(e->builder, keys);
 }
 
-static void begin_grid(Points *points) {
-    Builder *builder = points->e->builder;
-    Tensor *sizes = tensor_new(builder->context, vector_shape(points->form->dimensions), true);
-    for (uint32_t i = 0; i < points->form->dimensions; i++) {
-        sizes->items[i] = real(points->form->grid[i]);
-    }
-    points->sizes = tensor_value(sizes);
-    points->rest = new_local(builder, TYPE_F64, 1);
-    carry_local(points->rest);
-}
-
 Points *points_begin(Elaborator *e, const Form *form, uint32_t stream_length) {
     Points *points = NEW(e->context, Points, 1);
     *points = (Points){e, form, .dimension = new_local(e->builder, TYPE_I32, 1)};
@@ -158,7 +96,7 @@ Points *points_begin(Elaborator *e, const Form *form, uint32_t stream_length) {
     if (form->sampler == SAMPLER_SOBOL) {
         begin_sobol(points, stream_length);
     } else {
-        begin_grid(points);
+        points->grid = grid_begin(e, form);
     }
     return points;
 }
@@ -166,21 +104,12 @@ Points *points_begin(Elaborator *e, const Form *form, uint32_t stream_length) {
 void points_start_sample(Points *points, Scalar sample, Scalar number) {
     Builder *builder = points->e->builder;
     build_store(builder, points->dimension, index_at(0), index_at(0));
-    if (points->rest) {
-        build_store(builder, points->rest, index_at(0), build_convert(builder, TYPE_F64, number));
+    if (points->grid) {
+        grid_start_sample(points->grid, number);
     } else {
         Scalar row = CALL_PRELUDE(points->e, "sobol_row", scalar_value(sample)).scalar;
         points->row_start = build_binary(builder, OP_MUL, row, index_at(points->columns));
     }
-}
-
-static Value grid_share(Points *points, Scalar dimension) {
-    Builder *builder = points->e->builder;
-    Value rest = scalar_value(build_load(builder, points->rest, index_at(0)));
-    Value size = scalar_value(element_of(builder, points->sizes, dimension));
-    Value step = CALL_PRELUDE(points->e, "grid_step", rest, size);
-    build_store(builder, points->rest, index_at(0), element_of(builder, step, index_at(1)));
-    return scalar_value(element_of(builder, step, index_at(0)));
 }
 
 static Value sobol_coordinate(Points *points, Generator *generator, Scalar dimension) {
@@ -213,8 +142,8 @@ Scalar points_draw(Points *points, Generator *generator, DrawKind kind) {
         next = build_binary(builder, OP_MIN, next, index_at(SOBOL_DIMENSIONS));
     }
     build_store(builder, points->dimension, index_at(0), next);
-    if (points->rest) {
-        Value share = grid_share(points, dimension);
+    if (points->grid) {
+        Value share = grid_share(points->grid, dimension, !from_share[kind]);
         return (from_share[kind] ? CALL_PRELUDE(e, from_share[kind], share) : share).scalar;
     }
     Value digits = sobol_coordinate(points, generator, dimension);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/fixed_sums.h"
 #include "model/flatten.h"
 #include "model/indices.h"
 #include "model/scatter.h"
@@ -17,6 +18,7 @@ typedef struct {
     Value factors;
     Tensor *deviations; /* by output, in the sample being recorded; only for their products */
     Indices *indices;
+    FixedSums **fixed_sums; /* by run; NULL where it is summed as f64 */
 } Summary;
 
 static Scalar slot_of(Builder *builder, const Output *first, Scalar position) {
@@ -33,27 +35,31 @@ static void count_if(Builder *builder, Storage *counts, Scalar cell, Scalar cond
     build_store(builder, counts, cell, build_select(builder, condition, more, count));
 }
 
-/* Returns the deviation. */
-static Scalar add_to_sums(Elaborator *e, Summary *summary, Scalar slot, Scalar value) {
+static Scalar deviation_of(Elaborator *e, const Summary *summary, Scalar slot, Scalar value) {
+    Value pivot = scalar_value(element_of(e->builder, summary->pivots, slot));
+    Value factor = scalar_value(element_of(e->builder, summary->factors, slot));
+    return CALL_PRELUDE(e, "deviation_of", scalar_value(value), pivot, factor).scalar;
+}
+
+static void add_to_sums(Elaborator *e, Summary *summary, Scalar slot, Scalar value,
+                        Scalar deviation) {
     Builder *builder = e->builder;
     Scalar sums[SUM_BANKS];
     for (int i = 0; i < SUM_BANKS; i++) {
         sums[i] = build_load(builder, summary->locals[FIRST_SUM_BANK + i], slot);
     }
     Value pivot = scalar_value(element_of(builder, summary->pivots, slot));
-    Value factor = scalar_value(element_of(builder, summary->factors, slot));
-    Value deviation = CALL_PRELUDE(e, "deviation_of", scalar_value(value), pivot, factor);
     Value added = CALL_PRELUDE(e, "add_to_sums", vector_of(e->context, sums, SUM_BANKS),
-                               scalar_value(value), pivot, deviation);
+                               scalar_value(value), pivot, scalar_value(deviation));
     for (int i = 0; i < SUM_BANKS; i++) {
         Scalar sum = element_of(builder, added, index_at(i));
         build_store(builder, summary->locals[FIRST_SUM_BANK + i], slot, sum);
     }
-    return deviation.scalar;
 }
 
-static void add_element(Lowering *l, Summary *summary, OutputRun run, Element element) {
+static void add_element(Lowering *l, Summary *summary, uint32_t run_number, Element element) {
     Builder *builder = l->builder;
+    OutputRun run = l->form->runs.items[run_number];
     Scalar slot = slot_of(builder, element.outputs, element.position);
     Scalar deviation;
     if (element.outputs->yes_no) {
@@ -62,7 +68,12 @@ static void add_element(Lowering *l, Summary *summary, OutputRun run, Element el
         deviation = build_select(builder, is_hit, real(1), real(0));
         element.value = build_select(builder, is_hit, real(element.outputs->yes_value), real(0));
     } else {
-        deviation = add_to_sums(l->e, summary, slot, element.value);
+        deviation = deviation_of(l->e, summary, slot, element.value);
+    }
+    if (summary->fixed_sums[run_number]) {
+        fixed_sums_add(l, summary->fixed_sums[run_number], element.position);
+    } else if (!element.outputs->yes_no) {
+        add_to_sums(l->e, summary, slot, element.value, deviation);
     }
     if (summary->deviations) {
         Scalar place = build_binary(builder, OP_ADD, element.position, index_at(run.first));
@@ -107,7 +118,7 @@ static void add_outputs(Lowering *l, Summary *summary) {
         for (Each each = each_of(builder, element.count); each_next(&each);) {
             element.position = each.index;
             element.value = element_of(builder, values, each.index);
-            add_element(l, summary, run, element);
+            add_element(l, summary, i, element);
         }
     }
     if (summary->locals[BANK_PRODUCTS]) {
@@ -162,6 +173,11 @@ static void start_summary(Lowering *l, Summary *summary) {
     }
     start_local(builder, summary, BANK_PRODUCTS, layout_first_term(layout));
     summary->indices = indices_begin(l, layout);
+    summary->fixed_sums = NEW(builder->context, FixedSums *, form->runs.count);
+    for (uint32_t i = 0; i < form->runs.count; i++) {
+        const OutputRun *run = &form->runs.items[i];
+        summary->fixed_sums[i] = fixed_sums_begin(l, run, &layout->outputs[run->first]);
+    }
 
     Shape shape = vector_shape(form->real_count);
     summary->pivots = tensor_value(tensor_new(builder->context, shape, true));
@@ -223,6 +239,11 @@ static void hand_over(Lowering *l, const Summary *summary) {
                      scalar_value(real(summary->layout->replicates)))
             .scalar;
     tally_at(builder, summary->layout, BANK_SAMPLES, replicate, build_source(builder, OP_LENGTH));
+    for (uint32_t i = 0; i < l->form->runs.count; i++) {
+        if (summary->fixed_sums[i]) {
+            fixed_sums_finish(l, summary->fixed_sums[i], summary->layout, summary->locals);
+        }
+    }
     for (uint32_t bank = 0; bank < BANK_COUNT; bank++) {
         if (summary->locals[bank]) {
             hand_over_bank(l, summary, bank, replicate);

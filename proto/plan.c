@@ -291,6 +291,11 @@ GBytes *plan_program(const Plan *plan, Stage stage) {
     return plan->programs[stage];
 }
 
+Program *plan_decoded_program(const Plan *plan, Stage stage) {
+    GBytes *code = plan->programs[stage];
+    return program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+}
+
 Tally *plan_new_tally(const Plan *plan, Stage stage) {
     return stage == STAGE_PILOT ? tally_new(&plan->pilot_bank, 1)
                                 : tally_new(plan->banks, BANK_COUNT);

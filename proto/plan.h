@@ -50,6 +50,7 @@ Stage plan_stage_at(const Plan *plan, uint64_t sample);
 /* The stage's program as program_encode gives it, owned by the plan. STAGE_PILOT is there until
    the plan is ready, and the others from then on. */
 GBytes *plan_program(const Plan *plan, Stage stage);
+Program *plan_decoded_program(const Plan *plan, Stage stage);
 
 /* An empty tally with the stage's banks. STAGE_MAIN and STAGE_LATE have the same. */
 Tally *plan_new_tally(const Plan *plan, Stage stage);

@@ -1,5 +1,7 @@
 /* The serial device, against a stand-in for an interpreting board that is reset, unplugged and
    misheard at chosen moments. */
+#define INTERPRET_PACKED
+
 #include <glib/gstdio.h>
 #include <poll.h>
 #include <pty.h>
@@ -11,7 +13,7 @@
 #include "tests/unit.h"
 #include "tests/worker/compare.h"
 
-enum { IMAGE_ROOM = 4000, RESULT_ROOM = 100, READ_PIECE = 40 };
+enum { IMAGE_ROOM = 6000, RESULT_ROOM = 100, READ_PIECE = 40 };
 
 typedef enum { MISHAP_NONE, MISHAP_NOISE, MISHAP_RESET, MISHAP_UNPLUG, MISHAP_SWAP } Mishap;
 
@@ -49,9 +51,11 @@ static void record(void *context, uint32_t bank, uint32_t cell, uint64_t value) 
 }
 
 static void compute(StandIn *board, const RunOrder *order) {
-    g_autoptr(Program) program = program_decode(board->image->data, board->image->len, nullptr);
-    g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(program));
-    Interpreter interpreter = {program, memory, order->seed, record, .context = board->results};
+    uint64_t image[IMAGE_ROOM / sizeof(uint64_t)];
+    memcpy(image, board->image->data + sizeof(Gauge), board->image->len - sizeof(Gauge));
+    PackedProgram program = packed_program(image);
+    Interpreter interpreter = {&program, packed_memory(image), order->seed, record,
+                               .context = board->results};
     RunReport report = {0, NO_FAILED_SAMPLE};
     g_byte_array_set_size(board->results, sizeof report);
     while (report.streams_done < order->rounds && board->results->len < RESULT_ROOM) {

@@ -9,8 +9,6 @@ target_sources(devices PRIVATE
     foreman.c hosted.c mailbox_device.c postbox.c process_transport.c qemu_transport.c)
 target_link_libraries(devices PUBLIC mailbox_core)
 
-include(${PROJECT_SOURCE_DIR}/model/firmware.cmake)
-
 firmware(riscv-core riscv-core.bin
     COMPILER clang-22 --target=riscv32 -march=rv32imc -Os -Wframe-larger-than=256
         -nostdlib -fuse-ld=lld-22 -Wl,--oformat=binary -T ${CMAKE_CURRENT_SOURCE_DIR}/riscv/core.ld
