@@ -18,6 +18,14 @@ uint32_t layout_slots(const Layout *layout, bool yes_no) {
     return count;
 }
 
+uint32_t layout_conditions(const Layout *layout) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < layout->output_count; i++) {
+        count = MAX(count, layout->outputs[i].condition);
+    }
+    return count;
+}
+
 static uint64_t bins_of(const Output *output) {
     return output->binning ? binning_cells(output->binning) : 0;
 }
@@ -36,6 +44,7 @@ static void measure(const Layout *layout, uint64_t lengths[BANK_COUNT]) {
     uint64_t outputs = layout->output_count;
     lengths[BANK_SAMPLES] = lengths[BANK_INVALID] = replicates;
     lengths[BANK_HITS] = layout_slots(layout, true) * replicates;
+    lengths[BANK_GIVEN] = layout_conditions(layout) * replicates;
     lengths[BANK_SUM] = numbers * replicates;
     lengths[BANK_SQUARES] = lengths[BANK_MOVED] = lengths[BANK_MIN] = lengths[BANK_MAX] = numbers;
     lengths[BANK_PEAKS] = numbers * PEAK_BINS;

@@ -27,6 +27,8 @@ enum {
                       After those, the cells of terms.h, by output and term */
     BANK_PIXELS,   /* by pixel, row by row from the least y: a count of samples, */
     BANK_SHADES,   /* and the sum of their shades, which may be negative */
+
+    BANK_GIVEN, /* by condition and replicate: the valid samples that meet it */
     BANK_COUNT,
 };
 
@@ -42,6 +44,7 @@ typedef struct {
     uint32_t slot; /* its place in each bank; yes/no outputs and the others are numbered apart */
     bool yes_no;   /* takes only the values 0 and `yes_value` */
     bool random;   /* may depend on a draw; if not, it has no error at all */
+    uint32_t condition; /* from 1, if only the samples that meet one count; outputs may share it */
     double yes_value;
     double least; /* proved bounds on the value, possibly infinite */
     double greatest;
@@ -94,6 +97,8 @@ typedef struct {
 
 /* How many outputs are yes/no, or how many are not. */
 uint32_t layout_slots(const Layout *layout, bool yes_no);
+
+uint32_t layout_conditions(const Layout *layout);
 
 /* The cell in BANK_PRODUCTS of two outputs, the earlier first. */
 static inline uint32_t product_cell(uint32_t earlier, uint32_t later) {

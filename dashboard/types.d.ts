@@ -9,6 +9,7 @@ interface Output {
   sd: number | null;
   stderr: number | null;
   interval: Pair | null;
+  count?: number;
   hits?: number;
   reference?: number;
   true_error?: number | null;

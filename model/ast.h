@@ -62,6 +62,7 @@ struct Stmt {
     ExprList indices; /* of the variable set; the two bounds of a `for` */
     TokenKind update; /* the operator of `+=` and the like, or TOKEN_END */
     Expr *value;      /* also the condition, the distribution, or what is returned */
+    Expr *given;      /* the condition of an output, if it has one */
     Block body;
     Block otherwise;
     SlotList assigned;   /* of an `if` or a loop: each variable that it may set */

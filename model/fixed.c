@@ -419,12 +419,15 @@ void make_fixed(Form *form, uint32_t fraction_bits) {
             run->unit = ldexp(1, -r.last_point);
         }
         run->value = final_value(&r, run->value, use);
+        run->given = final_value(&r, run->given, AS_YES_NO);
     }
     for (uint32_t i = 0; i < form->variables.count; i++) {
         form->variables.items[i].value = final_value(&r, form->variables.items[i].value, AS_SHOWN);
     }
     for (uint32_t i = 0; i < form->declared.count; i++) {
-        form->declared.items[i].value = final_value(&r, form->declared.items[i].value, AS_SHOWN);
+        Named *declared = &form->declared.items[i];
+        declared->value = final_value(&r, declared->value, AS_SHOWN);
+        declared->given = final_value(&r, declared->given, AS_YES_NO);
     }
     form->builder = r.builder;
 }

@@ -83,7 +83,7 @@ static void list_variables(Elaborator *e) {
     }
     for (uint32_t slot = FIRST_NAMED_SLOT; slot < e->model->main.names.count; slot++) {
         const Variable *variable = variable_at(e, slot);
-        Named named = {name_at(e, slot), ROLE_INPUT, variable->value};
+        Named named = {name_at(e, slot), ROLE_INPUT, .value = variable->value};
         if (!e->was_drawn[slot]) {
             named.role = ROLE_VARIABLE;
         }
@@ -124,7 +124,24 @@ static double yes_value_of(Builder *builder, Scalar *value) {
     return 0;
 }
 
-static void add_run(Form *form, const Named *declared, uint32_t position, Value value) {
+/* The number of the run's first condition, or 0 if it has none. */
+static uint32_t number_condition(Form *form, OutputRun *run) {
+    if (!has_value(run->given)) {
+        return 0;
+    }
+    for (const OutputRun *earlier = form->runs.items; earlier < run; earlier++) {
+        if (same_value(earlier->given, run->given)) {
+            return form->outputs.items[earlier->first].condition;
+        }
+    }
+    uint32_t first = form->condition_count + 1;
+    form->condition_count += size_of(shape_of(run->given));
+    run->counts_given = true;
+    return first;
+}
+
+static void add_run(Form *form, const Named *declared, uint32_t position, Value value,
+                    Value given) {
     Context *context = form->builder->context;
     Range range = range_of_value(value);
     Output output = {.random = is_random(value), .least = range.low, .greatest = range.high};
@@ -136,12 +153,14 @@ static void add_run(Form *form, const Named *declared, uint32_t position, Value 
         output.yes_value = yes;
         value = decider;
     }
-    APPEND(context, form->runs, (OutputRun){value, .first = form->outputs.count});
+    APPEND(context, form->runs, (OutputRun){value, .first = form->outputs.count, .given = given});
+    output.condition = number_condition(form, &form->runs.items[form->runs.count - 1]);
     for (uint32_t i = 0; i < size_of(shape_of(value)); i++) {
         output.name =
             element_name(context, declared->name, shape_of(declared->value), position + i);
         output.slot = output.yes_no ? form->yes_no_count++ : form->real_count++;
         APPEND(context, form->outputs, output);
+        output.condition += given.tensor != nullptr;
     }
 }
 
@@ -149,12 +168,13 @@ static void list_outputs(Form *form) {
     for (uint32_t i = 0; i < form->declared.count; i++) {
         const Named *declared = &form->declared.items[i];
         if (is_in_memory(declared->value)) {
-            add_run(form, declared, 0, declared->value);
+            add_run(form, declared, 0, declared->value, declared->given);
             continue;
         }
         for (uint32_t k = 0; k < size_of(shape_of(declared->value)); k++) {
             Scalar element = element_of(form->builder, declared->value, index_at(k));
-            add_run(form, declared, k, scalar_value(element));
+            Scalar given = element_of(form->builder, declared->given, index_at(k));
+            add_run(form, declared, k, scalar_value(element), scalar_value(given));
         }
     }
 }

@@ -28,13 +28,16 @@ typedef struct {
     const char *name;
     Role role;
     Value value;
+    Value given; /* where an output counts, if it has a condition: one truth, or one per element */
 } Named;
 
 /* Outputs that are summed alike: a single one, or a whole array in memory. */
 typedef struct {
-    Value value;    /* of a yes/no output, anything that is zero exactly for no */
-    uint32_t first; /* among the form's outputs */
-    Value units;    /* under `fixed`, of a value that varies: how many units it is, as an i64 */
+    Value value;       /* of a yes/no output, anything that is zero exactly for no */
+    uint32_t first;    /* among the form's outputs */
+    Value given;       /* as in Named */
+    bool counts_given; /* no earlier run has the same condition */
+    Value units;       /* under `fixed`, of a value that varies: how many units it is, as an i64 */
     double unit;
 } OutputRun;
 
@@ -58,6 +61,7 @@ typedef struct {
     LIST(OutputRun) runs;
     uint32_t yes_no_count;
     uint32_t real_count;
+    uint32_t condition_count;
     bool studies_sensitivity;
     LIST(const char *) factors;
     uint32_t *factor_numbers; /* by node, of each draw */

@@ -62,7 +62,7 @@ void declare_inputs_instead(Elaborator *e) {
         Noted noted = e->inputs->noted.items[i];
         if (!g_hash_table_contains(e->inputs->names, noted.name)) {
             Value drawn = draw_shaped(e, noted.law, nullptr, (Value){});
-            declare(e, (Named){noted.name, ROLE_INPUT, drawn});
+            declare(e, (Named){noted.name, ROLE_INPUT, .value = drawn});
         }
     }
 }

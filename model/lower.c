@@ -33,6 +33,14 @@ Value lowered_value(Lowering *lowering, Value value) {
     return tensor_value(listed);
 }
 
+Scalar lowered_given(Lowering *lowering, Value given, Scalar position) {
+    if (!has_value(given)) {
+        return boolean(true);
+    }
+    Scalar element = element_of(lowering->builder, lowered_value(lowering, given), position);
+    return truth_of(lowering->e, scalar_value(element), false).scalar; /* an array holds numbers */
+}
+
 Scalar sample_is_invalid(Lowering *lowering) {
     return build_load(lowering->builder, lowering->invalid, index_at(0));
 }

@@ -30,4 +30,8 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
 
 /* A value of the form, as it is in the sample being recorded. Only an array in memory stays f32. */
 Value lowered_value(Lowering *lowering, Value value);
+
+/* Whether an element counts in that sample, by the `given` of its run, which may be no value. */
+Scalar lowered_given(Lowering *lowering, Value given, Scalar position);
+
 Scalar sample_is_invalid(Lowering *lowering);

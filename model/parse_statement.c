@@ -27,7 +27,8 @@ static void end_statement(Parser *parser) {
               "a number has no comma; write 0.5 for a half, and 1000 for a thousand");
     }
     if (at_word(parser, "given")) {
-        fault(parser->context, parser->token->place, "`given` is not available in this version");
+        fault(parser->context, parser->token->place,
+              "`given` follows an output, as in `output y = x given x > 0`");
     }
     if (!accept_token(parser, TOKEN_NEWLINE) && kind != TOKEN_END && kind != TOKEN_CLOSE_BRACE &&
         !after_block) {
@@ -153,6 +154,26 @@ static Stmt *parse_jump(Parser *parser, uint32_t flag) {
     return new_jump(parser, flag);
 }
 
+static bool is_given(const Token *token) {
+    return token->kind == TOKEN_NAME && strcmp(token->text, "given") == 0;
+}
+
+/* `given` is no keyword, so at the start of a line it may also be a variable that is being set. */
+static Expr *parse_given(Parser *parser) {
+    const Token *word = parser->token + (parser->token->kind == TOKEN_NEWLINE);
+    if (!is_given(word)) {
+        return nullptr;
+    }
+    TokenKind next = word[1].kind;
+    bool is_set = next == TOKEN_ASSIGN || next == TOKEN_UPDATE || next == TOKEN_TILDE ||
+                  next == TOKEN_OPEN_BRACKET;
+    if (is_set && word != parser->token) {
+        return nullptr;
+    }
+    parser->token = word + 1;
+    return parse_expression(parser);
+}
+
 static Stmt *parse_output(Parser *parser) {
     if (parser->blocks > 0) {
         fault(parser->context, parser->token->place,
@@ -166,11 +187,12 @@ static Stmt *parse_output(Parser *parser) {
     Stmt *stmt = new_stmt(parser, STMT_OUTPUT, name->place);
     stmt->slot = slot_for(parser, name->text);
     /* `output x` is short for `output x = x`. */
-    if (name[1].kind != TOKEN_NEWLINE && name[1].kind != TOKEN_END) {
+    if (name[1].kind != TOKEN_NEWLINE && name[1].kind != TOKEN_END && !is_given(&name[1])) {
         parser->token++;
         expect_token(parser, TOKEN_ASSIGN, "`=`, as in `output price = ...`");
     }
     stmt->value = parse_expression(parser);
+    stmt->given = parse_given(parser);
     return stmt;
 }
 

@@ -1,5 +1,7 @@
 #include "model/replay.h"
 
+#include <math.h>
+
 #include "model/flatten.h"
 #include "model/interpreter.h"
 
@@ -28,8 +30,11 @@ static void report_sample(Lowering *l, void *argument) {
     for (uint32_t i = 0; i < shown_count(l->form); i++) {
         Value value = lowered_value(l, shown_at(l->form, i)->value);
         for (Each each = each_of(builder, size_of(shape_of(value))); each_next(&each);) {
+            Scalar element =
+                build_convert(builder, TYPE_F64, element_of(builder, value, each.index));
+            Scalar counts = lowered_given(l, shown_at(l->form, i)->given, each.index);
             report(builder, build_binary(builder, OP_ADD, each.index, index_at(cell)),
-                   element_of(builder, value, each.index));
+                   build_select(builder, counts, element, real(NAN)));
         }
         cell += size_of(shape_of(value));
     }

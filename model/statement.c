@@ -38,17 +38,57 @@ static Scalar require_finite(Elaborator *e, const Scalar *operands, int slot) {
     Scalar number = build_convert(builder, TYPE_F64, operands[0]);
     if (!range_is_finite(range_of(number))) {
         Scalar size = build_unary(builder, OP_ABS, number);
-        require(e, build_binary(builder, OP_LT, size, real(INFINITY)),
+        Scalar is_finite = build_binary(builder, OP_LT, size, real(INFINITY));
+        if (operands[1].type != TYPE_NONE) {
+            Scalar is_left_out = truth_of(e, scalar_value(operands[1]), true).scalar;
+            is_finite = build_binary(builder, OP_OR, is_left_out, is_finite);
+        }
+        require(e, is_finite,
                 format_text(e->context, "the output `%s` is NaN or infinite", name_at(e, slot)));
     }
     return number;
 }
 
+static Value evaluate_given(Elaborator *e, const Expr *given) {
+    Value condition = evaluate_expression(e, given);
+    note_place(e, given->place);
+    if (e->form->studies_sensitivity) {
+        REJECT(e, "\"sensitivity\" needs independent inputs, and a condition ties them together");
+    }
+    return truth_of(e, condition, false);
+}
+
+/* As with `?:`, a single condition keeps the samples that fail it from running the expression. */
+static Value evaluate_output(Elaborator *e, const Stmt *stmt, Value given) {
+    if (!has_value(given) || given.tensor) {
+        return evaluate_expression(e, stmt->value);
+    }
+    begin_if(e->builder, given.scalar);
+    Merge merge = {.value = evaluate_expression(e, stmt->value)};
+    close_branch(e, &merge, 1);
+    return merge.value;
+}
+
+/* The variable is NaN where the condition fails, so that no later line can use it there unseen. */
+static void assign_where_given(Elaborator *e, const Stmt *stmt, Value value, Value given) {
+    if (stmt->value->kind == EXPR_NAME && stmt->value->slot == stmt->slot) {
+        return;
+    }
+    if (e->arithmetic == ARITHMETIC_FIXED) {
+        *variable_at(e, stmt->slot) = (Variable){.certainty = VARIABLE_PARTLY_SET};
+    } else {
+        assign(e, stmt->slot, select_values(e, given, value, scalar_value(real(NAN))));
+    }
+}
+
 static void run_output(Elaborator *e, const Stmt *stmt) {
-    Value value = evaluate_expression(e, stmt->value);
+    Value given = stmt->given ? evaluate_given(e, stmt->given) : (Value){};
+    Value value = evaluate_output(e, stmt, given);
     note_place(e, stmt->place);
     const char *name = name_at(e, stmt->slot);
-    uint32_t count = size_of(shape_of(value));
+    Value operands[] = {value, given};
+    uint32_t arity = stmt->given ? 2 : 1;
+    uint32_t count = size_of(common_shape(e, operands, arity));
     for (uint32_t i = 0; i < e->form->declared.count; i++) {
         const Named *earlier = &e->form->declared.items[i];
         if (strcmp(earlier->name, name) == 0) {
@@ -60,9 +100,14 @@ static void run_output(Elaborator *e, const Stmt *stmt) {
         REJECT(e, "a model may have at most %d outputs, counting each element", MOST_OUTPUTS);
     }
     /* This also copies an array, which later lines may change. */
-    Value kept = map_in_f64(e, (Mapping){require_finite, (int)stmt->slot, .arity = 1}, &value);
-    APPEND(e->context, e->form->declared, (Named){name, ROLE_OUTPUT, kept});
-    assign(e, stmt->slot, value);
+    Value kept =
+        map_in_f64(e, (Mapping){require_finite, (int)stmt->slot, .arity = arity}, operands);
+    APPEND(e->context, e->form->declared, (Named){name, ROLE_OUTPUT, kept, given});
+    if (stmt->given) {
+        assign_where_given(e, stmt, value, given);
+    } else {
+        assign(e, stmt->slot, value);
+    }
 }
 
 static void run_call(Elaborator *e, const Stmt *stmt) {

@@ -57,29 +57,58 @@ static void add_to_sums(Elaborator *e, Summary *summary, Scalar slot, Scalar val
     }
 }
 
+/* Opens an `if` only where one is needed. */
+static void begin_where(Builder *builder, Scalar condition) {
+    if (!is_number(condition, true)) {
+        begin_if(builder, condition);
+    }
+}
+
+static void end_where(Builder *builder, Scalar condition) {
+    if (!is_number(condition, true)) {
+        end_region(builder);
+    }
+}
+
 static void add_element(Lowering *l, Summary *summary, uint32_t run_number, Element element) {
     Builder *builder = l->builder;
     OutputRun run = l->form->runs.items[run_number];
     Scalar slot = slot_of(builder, element.outputs, element.position);
+    Scalar given = lowered_given(l, run.given, element.position);
     Scalar deviation;
     if (element.outputs->yes_no) {
-        Scalar is_hit = truth_of(l->e, scalar_value(element.value), false).scalar;
+        Scalar is_yes = truth_of(l->e, scalar_value(element.value), false).scalar;
+        Scalar is_hit = build_binary(builder, OP_AND, given, is_yes);
         count_if(builder, summary->locals[BANK_HITS], slot, is_hit);
         deviation = build_select(builder, is_hit, real(1), real(0));
         element.value = build_select(builder, is_hit, real(element.outputs->yes_value), real(0));
     } else {
         deviation = deviation_of(l->e, summary, slot, element.value);
     }
+    begin_where(builder, given);
     if (summary->fixed_sums[run_number]) {
         fixed_sums_add(l, summary->fixed_sums[run_number], element.position);
     } else if (!element.outputs->yes_no) {
         add_to_sums(l->e, summary, slot, element.value, deviation);
     }
+    scatter_element(l, summary->layout, &element);
+    end_where(builder, given);
+
+    deviation = build_select(builder, given, deviation, real(0));
     if (summary->deviations) {
         Scalar place = build_binary(builder, OP_ADD, element.position, index_at(run.first));
         put_element(builder, summary->deviations, place, deviation);
     }
-    scatter_element(l, summary->layout, &element);
+}
+
+static void count_given(Lowering *l, const Summary *summary, OutputRun run) {
+    Builder *builder = l->builder;
+    uint32_t first = summary->layout->outputs[run.first].condition - 1;
+    for (Each each = each_of(builder, size_of(shape_of(run.given))); each_next(&each);) {
+        Scalar cell = build_binary(builder, OP_ADD, each.index, index_at(first));
+        count_if(builder, summary->locals[BANK_GIVEN], cell,
+                 lowered_given(l, run.given, each.index));
+    }
 }
 
 static void add_products(Builder *builder, const Summary *summary) {
@@ -119,6 +148,9 @@ static void add_outputs(Lowering *l, Summary *summary) {
             element.position = each.index;
             element.value = element_of(builder, values, each.index);
             add_element(l, summary, i, element);
+        }
+        if (run.counts_given) {
+            count_given(l, summary, run);
         }
     }
     if (summary->locals[BANK_PRODUCTS]) {
@@ -168,6 +200,7 @@ static void start_summary(Lowering *l, Summary *summary) {
     layout_banks(layout, summary->banks);
     start_local(builder, summary, BANK_INVALID, form->skip_invalid);
     start_local(builder, summary, BANK_HITS, form->yes_no_count);
+    start_local(builder, summary, BANK_GIVEN, form->condition_count);
     for (int i = 0; i < SUM_BANKS; i++) {
         start_local(builder, summary, FIRST_SUM_BANK + i, form->real_count);
     }
@@ -209,7 +242,7 @@ static void hand_over_peaks(Lowering *l, const Summary *summary) {
     }
 }
 
-/* A stream of invalid samples has no extremes, and the tally ignores a NaN. */
+/* A stream in which no sample counts has no extremes, and the tally ignores a NaN. */
 static Scalar nan_if_infinite(Builder *builder, Scalar value) {
     Scalar is_real =
         build_binary(builder, OP_LT, build_unary(builder, OP_ABS, value), real(INFINITY));
@@ -221,11 +254,12 @@ static void hand_over_bank(Lowering *l, const Summary *summary, uint32_t bank, S
     for (Each each = each_of(builder, summary->locals[bank]->length); each_next(&each);) {
         Scalar value = build_load(builder, summary->locals[bank], each.index);
         Scalar cell = each.index;
-        if (bank <= BANK_SUM) {
+        if (bank <= BANK_SUM || bank == BANK_GIVEN) {
             cell = build_binary(builder, OP_MUL, cell, index_at(summary->layout->replicates));
             cell = build_binary(builder, OP_ADD, cell, replicate);
         }
-        if (l->form->skip_invalid && (bank == BANK_MIN || bank == BANK_MAX)) {
+        bool may_be_empty = l->form->skip_invalid || l->form->condition_count > 0;
+        if (may_be_empty && (bank == BANK_MIN || bank == BANK_MAX)) {
             value = nan_if_infinite(builder, value);
         }
         tally_at(builder, summary->layout, bank, cell, value);
@@ -283,7 +317,10 @@ static void record_pilot_sample(Lowering *l, void *argument) {
             Scalar start = build_binary(builder, OP_MUL, slot, index_at(pilot->samples));
             Scalar cell = build_binary(builder, OP_ADD, start, sample);
             Scalar value = element_of(builder, values, each.index);
+            Scalar given = lowered_given(l, run.given, each.index);
+            begin_where(builder, given);
             build_effect(builder, OP_TALLY, BANK_PILOT, cell, value);
+            end_where(builder, given);
         }
     }
     end_region(builder);

@@ -38,6 +38,9 @@ static void add_moments(Writer *writer) {
     json_object_set_new(writer->fields, "interval", interval_json(interval));
     add_number(writer, "min", estimate->min);
     add_number(writer, "max", estimate->max);
+    if (writer->output->condition > 0) {
+        json_object_set_new(writer->fields, "count", value_of_count(estimate->count));
+    }
     if (writer->output->yes_no) {
         json_object_set_new(writer->fields, "hits", value_of_count(estimate->hits));
     }

@@ -10,7 +10,8 @@ enum {
     /* A sweep's pilot does the work of this many points' at most, down to a least size. */
     FULL_PILOTS = 16,
     LEAST_PILOT = 64,
-    BINNED_PILOT_FACTOR = 16, /* bins are fitted to the pilot, so they need a larger one */
+    BINNED_PILOT_FACTOR = 16,      /* bins are fitted to the pilot, so they need a larger one */
+    CONDITIONAL_PILOT_FACTOR = 16, /* few of its samples may meet a condition */
     /* Each segment keeps a tally, so beyond about this many cells there are fewer segments. */
     LIGHT_TALLY_CELLS = 1 << 14,
     CELLS_PER_NUMBER = 32,
@@ -56,6 +57,16 @@ static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic
     return model_compile(&spec, diagnostic);
 }
 
+static bool sums_conditionally(const Model *model) {
+    size_t count = 0;
+    const Output *outputs = model_outputs(model, &count);
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= outputs[i].condition > 0 && !outputs[i].yes_no;
+    }
+    return found;
+}
+
 /* Only a job's last stream can be short, so none is longer than one replicate of Sobol points. */
 static void share_lengths(GPtrArray *models, const Job *job) {
     uint64_t stream = job->sampler == SAMPLER_SOBOL ? job->samples / job->replicates : UINT32_MAX;
@@ -65,8 +76,11 @@ static void share_lengths(GPtrArray *models, const Job *job) {
         stream = MIN(stream, model_stream_length(models->pdata[i]));
         pilot = pilot == 0 || (wanted > 0 && wanted < pilot) ? wanted : pilot;
     }
+    if (sums_conditionally(models->pdata[0])) {
+        pilot *= CONDITIONAL_PILOT_FACTOR;
+    }
     if (summaries_need_bins(&job->summaries)) {
-        pilot = MIN(pilot * BINNED_PILOT_FACTOR, MOST_PILOT_SAMPLES);
+        pilot = MAX(pilot, MIN(pilot * BINNED_PILOT_FACTOR, MOST_PILOT_SAMPLES));
     }
     pilot = MIN(pilot, MAX(pilot * FULL_PILOTS / MAX(models->len, 1), LEAST_PILOT));
     for (guint i = 0; i < models->len; i++) {

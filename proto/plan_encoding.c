@@ -50,9 +50,29 @@ static void get_factors(Reader *in, Plan *plan) {
     }
 }
 
+static void put_conditions(GByteArray *out, const Plan *plan) {
+    bool any = plan->banks[BANK_GIVEN].length > 0;
+    for (size_t point = 0; any && point < plan->point_count; point++) {
+        const Layout *layout = &plan->layouts[point];
+        for (size_t i = 0; i < layout->output_count; i++) {
+            put_number(out, layout->outputs[i].condition);
+        }
+    }
+}
+
+static void get_conditions(Reader *in, Plan *plan) {
+    for (size_t point = 0; point < plan->point_count; point++) {
+        Layout *layout = &plan->layouts[point];
+        for (size_t i = 0; i < layout->output_count; i++) {
+            layout->outputs[i].condition = (uint32_t)get_number(in, layout->output_count);
+        }
+    }
+}
+
 /* Once released, a tag keeps its meaning and its encoding. */
 static const Section sections[] = {
     {"factors", put_factors, get_factors},
+    {"given", put_conditions, get_conditions},
     {nullptr, nullptr, nullptr},
 };
 
@@ -201,12 +221,21 @@ static GBytes *get_stage(Reader *in) {
     return size > 0 ? g_bytes_new(data, size) : nullptr;
 }
 
+/* A program from before a bank was added lacks it, and so must leave it empty. */
+static bool has_banks_of(const Program *program, const Plan *plan) {
+    bool same = program->bank_count <= BANK_COUNT;
+    for (uint32_t i = 0; i < BANK_COUNT; i++) {
+        Bank own = i < program->bank_count ? program->banks[i] : (Bank){plan->banks[i].kind, 0};
+        same &= own.kind == plan->banks[i].kind && own.length == plan->banks[i].length;
+    }
+    return same;
+}
+
 static bool adopt_stage(Plan *plan, Stage stage) {
     size_t size = 0;
     const void *data = g_bytes_get_data(plan->programs[stage], &size);
     g_autoptr(Program) program = program_decode(data, size, nullptr);
-    if (!program || program->bank_count != BANK_COUNT ||
-        memcmp(program->banks, plan->banks, sizeof plan->banks) != 0) {
+    if (!program || !has_banks_of(program, plan)) {
         return false;
     }
     plan->stream_length = program->stream_length;

@@ -6,6 +6,7 @@ enum { MOST_NAMES = 3 };
 
 static const char *const explanations[CAUSE_COUNT] = {
     [DOUBT_NO_SAMPLES] = "every sample was invalid, so there is no estimate",
+    [DOUBT_NEVER_GIVEN] = "no sample met the condition after `given`, so there is no estimate",
     [DOUBT_ONE_SAMPLE] = "one sample gives no error bar",
     [DOUBT_ONE_REPLICATE] = "one replicate gives no error bar",
     [DOUBT_NO_SPREAD] = "every sample had the same value, so there is no error bar; other values "

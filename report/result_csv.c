@@ -19,13 +19,15 @@ static void set_pair(json_t *row, const char *prefix, const json_t *pair) {
 }
 
 /* A param may well be called `mean` or `sd`. */
-static void set_params(json_t *row, json_t *params) {
+static void set_params(json_t *row, json_t *params, bool has_counts) {
     const char *name = nullptr;
     json_t *value = nullptr;
     json_object_foreach(params, name, value) {
         g_autofree char *text = json_is_array(value) ? param_value_text(value) : nullptr;
         g_autoptr(json_t) cell = text ? json_string(text) : json_incref(value);
-        set_cell(row, g_strv_contains(usual_columns, name) ? "param_" : "", name, cell);
+        bool is_taken =
+            g_strv_contains(usual_columns, name) || (has_counts && g_str_equal(name, "count"));
+        set_cell(row, is_taken ? "param_" : "", name, cell);
     }
 }
 
@@ -45,6 +47,9 @@ static void set_summaries(json_t *row, const Finding *finding) {
     const json_t *fields = finding->fields;
     const char *key = nullptr;
     json_t *value = nullptr;
+    if (json_object_get(fields, "count")) {
+        set_cell(row, "", "count", json_object_get(fields, "count"));
+    }
     json_object_foreach(json_object_get(fields, "quantiles"), key, value) {
         g_autofree char *prefix = g_strconcat("quantile_", key, "_", nullptr);
         set_cell(row, "quantile_", key, value);
@@ -64,9 +69,9 @@ static void set_summaries(json_t *row, const Finding *finding) {
     }
 }
 
-static json_t *csv_row(const json_t *result, const Finding *finding) {
+static json_t *csv_row(const json_t *result, const Finding *finding, bool has_counts) {
     json_t *row = json_object();
-    set_params(row, finding->params);
+    set_params(row, finding->params, has_counts);
     for (const char *const *column = usual_columns; *column; column++) {
         set_cell(row, "", *column, json_object_get(finding->fields, *column));
     }
@@ -80,10 +85,11 @@ static json_t *csv_row(const json_t *result, const Finding *finding) {
 
 char *result_csv(const json_t *result) {
     g_autoptr(GArray) findings = result_findings(result);
+    bool has_counts = findings_have(findings, "count");
     g_autoptr(json_t) rows = json_array();
     g_autoptr(json_t) every_column = json_object();
     for (guint i = 0; i < findings->len; i++) {
-        json_t *row = csv_row(result, &g_array_index(findings, Finding, i));
+        json_t *row = csv_row(result, &g_array_index(findings, Finding, i), has_counts);
         json_object_update(every_column, row);
         json_array_append_new(rows, row);
     }

@@ -41,3 +41,12 @@ GArray *result_findings(const json_t *result) {
     }
     return findings;
 }
+
+bool findings_have(const GArray *findings, const char *field) {
+    for (guint i = 0; i < findings->len; i++) {
+        if (json_object_get(g_array_index(findings, Finding, i).fields, field)) {
+            return true;
+        }
+    }
+    return false;
+}

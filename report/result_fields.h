@@ -26,3 +26,5 @@ typedef struct {
 
 /* Of Finding, point by point. */
 GArray *result_findings(const json_t *result);
+
+bool findings_have(const GArray *findings, const char *field);

@@ -10,8 +10,8 @@
 /* A table whose rows each start with the swept params and an output's name. */
 typedef struct {
     Table *table;
-    json_t *swept; /* any point's params */
-    bool referenced;
+    json_t *swept;   /* any point's params */
+    unsigned extras; /* a bit for each of `extras` that it has */
     bool filled;
 } Sheet;
 
@@ -76,7 +76,8 @@ static void add_interval(Table *table, const json_t *pair, double error) {
     table_add_number(table, "[%s, %s]", from, to);
 }
 
-static void add_true_error(Table *table, const json_t *output, double error) {
+static void add_true_error(Table *table, const json_t *output) {
+    double error = number_at(output, "stderr");
     double true_error = number_at(output, "true_error");
     if (isnan(true_error) || !(error > 0)) {
         add_rounded(table, true_error, fabs(true_error) / 10);
@@ -84,6 +85,30 @@ static void add_true_error(Table *table, const json_t *output, double error) {
     }
     g_autofree char *text = text_rounded(true_error, error);
     table_add_number(table, "%s (%.1f stderr)", text, fabs(true_error) / error);
+}
+
+static void add_count(Table *table, const json_t *output) {
+    bool has_count = json_object_get(output, "count");
+    g_autofree char *text = has_count ? text_count(count_at(output, "count")) : g_strdup("-");
+    table_add_number(table, "%s", text);
+}
+
+/* Columns beside the means, each shown if any output has its field. */
+static const struct {
+    const char *field;
+    const char *heading;
+    void (*add_cell)(Table *table, const json_t *output);
+} extras[] = {
+    {"count", "count", add_count},
+    {"reference", "true error", add_true_error},
+};
+
+static void add_extras(Sheet *sheet, const Finding *finding) {
+    for (size_t i = 0; i < G_N_ELEMENTS(extras); i++) {
+        if (sheet->extras >> i & 1) {
+            extras[i].add_cell(sheet->table, finding->fields);
+        }
+    }
 }
 
 static void add_means(Sheet *sheet, const Finding *finding) {
@@ -95,9 +120,7 @@ static void add_means(Sheet *sheet, const Finding *finding) {
     add_interval(sheet->table, json_object_get(finding->fields, "interval"), error);
     /* The sd's own error depends on the tails, so it gets four digits at most. */
     add_rounded(sheet->table, sd, sd > 0 ? MAX(error, sd / 100) : 0);
-    if (sheet->referenced) {
-        add_true_error(sheet->table, finding->fields, error);
-    }
+    add_extras(sheet, finding);
 }
 
 /* A quarter of an interval is about a standard error. Where there is none, the sd sets the scale.
@@ -218,25 +241,25 @@ static void add_indices(Sheet *sheet, const Finding *finding) {
     }
 }
 
-static bool has_reference(const GArray *findings) {
-    for (guint i = 0; i < findings->len; i++) {
-        if (json_object_get(g_array_index(findings, Finding, i).fields, "reference")) {
-            return true;
-        }
+static unsigned extras_among(const GArray *findings) {
+    unsigned found = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(extras); i++) {
+        found |= (unsigned)findings_have(findings, extras[i].field) << i;
     }
-    return false;
+    return found;
 }
 
 typedef struct {
     void (*add_rows)(Sheet *sheet, const Finding *finding);
     const char *headings[6];
+    bool has_extras;
 } Section;
 
 /* NULL if it would have no rows. */
 static Table *make_table(const Section *section, const GArray *findings) {
     Sheet sheet = {
         .swept = g_array_index(findings, Finding, 0).params,
-        .referenced = has_reference(findings),
+        .extras = section->has_extras ? extras_among(findings) : 0,
     };
     g_autoptr(GPtrArray) headings = g_ptr_array_new_null_terminated(0, nullptr, true);
     const char *name = nullptr;
@@ -247,6 +270,11 @@ static Table *make_table(const Section *section, const GArray *findings) {
     g_ptr_array_add(headings, "output");
     for (const char *const *heading = section->headings; *heading; heading++) {
         g_ptr_array_add(headings, (void *)*heading);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(extras); i++) {
+        if (sheet.extras >> i & 1) {
+            g_ptr_array_add(headings, (void *)extras[i].heading);
+        }
     }
     g_autoptr(Table) table = table_new((const char *const *)headings->pdata);
     sheet.table = table;
@@ -266,13 +294,12 @@ GPtrArray *result_tables(const json_t *result) {
     g_autofree char *symmetric = percent_heading(result, "coverage", "coverage, symmetric");
     g_autofree char *shortest = percent_heading(result, "coverage", "coverage, shortest");
     const Section sections[] = {
-        {add_means,
-         {"mean", "stderr", interval, "sd", has_reference(findings) ? "true error" : nullptr}},
-        {add_quantiles, {"level", "quantile", interval, "tail mean"}},
-        {add_coverage, {symmetric, shortest}},
-        {add_indices, {"input", "first order", interval, "total", interval}},
-        {add_covariances, {"with", "covariance", "correlation"}},
-        {add_chosen_bins, {"from", "to", "samples"}},
+        {add_means, {"mean", "stderr", interval, "sd"}, .has_extras = true},
+        {add_quantiles, .headings = {"level", "quantile", interval, "tail mean"}},
+        {add_coverage, .headings = {symmetric, shortest}},
+        {add_indices, .headings = {"input", "first order", interval, "total", interval}},
+        {add_covariances, .headings = {"with", "covariance", "correlation"}},
+        {add_chosen_bins, .headings = {"from", "to", "samples"}},
     };
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     for (size_t i = 0; findings->len > 0 && i < G_N_ELEMENTS(sections); i++) {

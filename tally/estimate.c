@@ -81,8 +81,8 @@ static void add_random_error(Estimate *estimate, const Output *output) {
         estimate->sd > 0 ? estimate->sd / sqrt(count) : fabs(output->yes_value) / count;
 }
 
-/* The standard error and its skewness, from how the replicates differ. Under `skip` their counts
-   differ too. */
+/* The standard error and its skewness, from how the replicates differ. Under `skip` or a condition
+   their counts differ too. */
 static void compare_replicates(Estimate *estimate, Reading reading, const Output *output) {
     double replicates = reading.layout->replicates;
     double usual_count = (double)estimate->count / replicates;
@@ -91,8 +91,7 @@ static void compare_replicates(Estimate *estimate, Reading reading, const Output
     double squares = 0;
     double cubes = 0;
     for (uint32_t i = 0; i < reading.layout->replicates; i++) {
-        uint64_t count =
-            reading_count(reading, BANK_SAMPLES, i) - reading_count(reading, BANK_INVALID, i);
+        uint64_t count = reading_counted(reading, output, i);
         double expected = mean * ((double)count / usual_count);
         double residual = (replicate_sum_over(reading, output, i, usual_count) - expected) / spread;
         squares += residual * residual;
@@ -163,14 +162,12 @@ Estimate estimate_output(Reading reading, const Output *output) {
         .standard_error = NAN,
         .min = NAN,
         .max = NAN,
-        .doubt = DOUBT_NO_SAMPLES,
+        .count = reading_all_counted(reading, output),
+        .doubt = output->condition > 0 ? DOUBT_NEVER_GIVEN : DOUBT_NO_SAMPLES,
     };
-    uint64_t attempted = reading_total(reading, BANK_SAMPLES, 0);
-    uint64_t invalid = reading_total(reading, BANK_INVALID, 0);
-    if (attempted <= invalid) {
+    if (estimate.count == 0) {
         return estimate;
     }
-    estimate.count = attempted - invalid;
     if (output->yes_no) {
         read_yes_no(&estimate, reading, output);
     } else {
@@ -224,11 +221,14 @@ double estimate_sd_error(const Estimate *estimate) {
 
 double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t first,
                             uint32_t second) {
+    const Output *one = &reading.layout->outputs[first];
+    const Output *other = &reading.layout->outputs[second];
+    if (one->condition != other->condition) {
+        return NAN;
+    }
     if (estimates[first].sd == 0 || estimates[second].sd == 0) {
         return 0;
     }
-    const Output *one = &reading.layout->outputs[first];
-    const Output *other = &reading.layout->outputs[second];
     uint64_t count = estimates[first].count;
     uint32_t cell = product_cell(MIN(first, second), MAX(first, second));
     double covariance =

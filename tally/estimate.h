@@ -11,6 +11,7 @@ enum { ENOUGH_MOVED = 100 };
 typedef enum {
     DOUBT_NONE,
     DOUBT_NO_SAMPLES,
+    DOUBT_NEVER_GIVEN, /* no sample met the output's condition */
     DOUBT_ONE_SAMPLE,
     DOUBT_ONE_REPLICATE,
     DOUBT_NO_SPREAD,    /* it may vary, but every sample so far is the same */
@@ -23,7 +24,7 @@ typedef enum {
 } Doubt;
 
 typedef struct {
-    uint64_t count; /* valid samples */
+    uint64_t count; /* valid samples that meet the output's condition */
     uint64_t hits;  /* of a yes/no output */
     uint64_t moved; /* samples that differ from the pivot; the lesser of hits and misses */
     double mean;
@@ -52,6 +53,6 @@ double estimate_reach(const Estimate *estimate, const Output *output, double cri
 double estimate_sd_error(const Estimate *estimate);
 
 /* Of two different outputs, by their places in a layout that has products. It is NaN where
-   either has no sd, and 0 where either does not vary. */
+   either has no sd or their conditions differ, and 0 where either does not vary. */
 double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t first,
                             uint32_t second);

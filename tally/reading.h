@@ -31,3 +31,21 @@ static inline uint64_t reading_total(Reading reading, uint32_t bank, uint32_t sl
     }
     return total;
 }
+
+/* The samples in one replicate that count for an output: they are valid, and meet its condition. */
+static inline uint64_t reading_counted(Reading reading, const Output *output, uint32_t replicate) {
+    if (output->condition > 0) {
+        uint32_t first = (output->condition - 1) * reading.layout->replicates;
+        return reading_count(reading, BANK_GIVEN, first + replicate);
+    }
+    uint64_t attempted = reading_count(reading, BANK_SAMPLES, replicate);
+    return attempted - MIN(reading_count(reading, BANK_INVALID, replicate), attempted);
+}
+
+static inline uint64_t reading_all_counted(Reading reading, const Output *output) {
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < reading.layout->replicates; i++) {
+        total += reading_counted(reading, output, i);
+    }
+    return total;
+}

@@ -8,7 +8,7 @@ const FIRST_EXAMPLE = "examples/pi.json";
 CodeMirror.defineSimpleMode("ulam", {
   start: [
     { regex: /#.*/, token: "comment" },
-    { regex: /(?:output|for|in|while|if|else|fn|return|break|continue|and|or|not)\b/, token: "keyword" },
+    { regex: /(?:output|given|for|in|while|if|else|fn|return|break|continue|and|or|not)\b/, token: "keyword" },
     { regex: /[A-Za-z_]\w*(?=\()/, token: "builtin" },
     { regex: /[A-Za-z_]\w*|"[^"]*"/ },
     { regex: /\d+(?:\.\d+)?(?:[eE][-+]?\d+)?/, token: "number" },

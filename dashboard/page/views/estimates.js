@@ -74,6 +74,7 @@ export function estimateTables() {
     { heading: "Standard error", cell: (row) => rounded(row.stderr, row.stderr), number: true },
     { heading: "Interval", cell: (row) => bounds(row.interval, row.stderr), number: true },
     { heading: "Sd", cell: (row) => rounded(row.sd, spreadError(row)), number: true },
+    optional("Count", "count", (row) => (row.count === undefined ? NOTHING : count(row.count))),
     optional("Hits", "hits", (row) => (row.hits === undefined ? NOTHING : count(row.hits))),
     optional("True error", "true_error", (row) => rounded(row.true_error, row.stderr)),
     optional("Symmetric coverage", "symmetric", (row) => bounds(row.symmetric, spreadError(row))),
