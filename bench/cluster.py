@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe",
+          "--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader")
+
 Found = TypeVar("Found")
 Process = subprocess.Popen[bytes]
 
@@ -97,6 +100,21 @@ class Cluster:
     def worker(self, name: str, *options: object, invitation: str = "") -> Process:
         return self.start(name, self.binary, "worker", "--name", name, *options,
                           ULAM_JOIN=invitation or self.invite())
+
+    def simulate(self, name: str, *words: object) -> Process:
+        """Starts a board's simulator, whose port is then `folder / name`."""
+        process = self.start(name, *words, self.folder / name)
+        wait_for(lambda: "serial:" in self.log(name) or process.poll() is not None, 600)
+        if process.poll() is not None:
+            raise RuntimeError(self.log(name))
+        return process
+
+    def fpga(self, job: Path, *options: object) -> Process:
+        return self.simulate("fpga-port", self.binary, "fpga", "sim", job, *options, "--link")
+
+    def arduino(self) -> Process:
+        firmware = self.binary.parent.parent / "firmware/arduino.elf"
+        return self.simulate("arduino-port", self.binary.with_name("ulam-arduino-sim"), firmware)
 
     def read(self, name: str) -> str:
         return (self.state / name).read_text().strip()

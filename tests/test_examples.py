@@ -44,6 +44,10 @@ def test_an_asian_option_with_no_strike_is_the_average_forward(ulam):
     assert_near(price, math.exp(-0.05) * sum(forwards) / 64)
 
 
+def test_solid_volume(ulam):
+    assert_near(outputs_of(ulam, "solid-volume")["volume"], 16 / 3)
+
+
 def test_tie_rod(ulam):
     area = math.pi * 25**2 / 4
     strength_spread, load_spread = 1 + (25 / 355)**2, 1 + (13500 / 90000)**2

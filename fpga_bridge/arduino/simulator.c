@@ -25,7 +25,8 @@ typedef struct {
     uint8_t address;
     char text[2 * ROW_STRIDE];
 
-    unsigned colours_seen;
+    unsigned colours;
+    unsigned colours_seen; /* since the display was last written */
 } Bench;
 
 static volatile sig_atomic_t last_signal;
@@ -42,7 +43,7 @@ static void print_panel(Bench *bench) {
             json_array_append_new(seen, json_string(colours[i]));
         }
     }
-    bench->colours_seen = 0;
+    bench->colours_seen = bench->colours;
     json_t *panel = json_pack("{sf s[s#s#] so}", "seconds", (double)bench->avr->cycle / HERTZ,
                               "display", bench->text, PANEL_COLUMNS, bench->text + ROW_STRIDE,
                               PANEL_COLUMNS, "light", seen);
@@ -85,7 +86,9 @@ static void on_display_lines(avr_irq_t *, uint32_t lines, void *data) {
 }
 
 static void on_light(avr_irq_t *, uint32_t lines, void *data) {
-    ((Bench *)data)->colours_seen |= lines;
+    Bench *bench = data;
+    bench->colours = lines;
+    bench->colours_seen |= lines;
 }
 
 static void on_serial(avr_irq_t *irq, uint32_t value, void *data) {

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from bench.cluster import cpu_seconds, share_of, wait_for
+from bench.cluster import MPIRUN, cpu_seconds, share_of, wait_for
 
 JOB = {"model": ["z ~ normal(0, 1)", "output y = exp(z)"], "samples": 500_000_001}
 SLOWLY = "--device", "interpreter", "--threads", 1
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe",
-          "--mca", "oob_tcp_if_include", "lo", "--mca", "btl", "self,vader")
 
 
 class Mpi:
