@@ -151,7 +151,7 @@ Value run_function(Elaborator *e, const Function *function, const Value *argumen
 }
 
 Value call_prelude(Elaborator *e, const char *name, const Value *arguments, uint32_t count) {
-    const Function *function = g_hash_table_lookup(prelude()->functions, name);
+    const Function *function = prelude_function(name);
     g_assert(function && function->defaults.count == count);
     return run_function(e, function, arguments);
 }
@@ -162,7 +162,7 @@ static const Function *function_named(const Elaborator *e, const char *name) {
     if (own) {
         return own;
     }
-    const Function *shared = g_hash_table_lookup(prelude()->functions, name);
+    const Function *shared = prelude_function(name);
     return shared && (shared->kind == FUNCTION_PUBLIC || e->frame->low_level) ? shared : nullptr;
 }
 
@@ -202,7 +202,7 @@ void reject_unknown_call(Elaborator *e, const char *name, bool is_drawn) {
         REJECT(e, "there is no distribution `%s`%s", name,
                is_function ? "; call a function with `=`" : did_you_mean(e, suggestion.nearest));
     }
-    if (g_hash_table_contains(prelude()->distributions, name)) {
+    if (prelude_distribution(name)) {
         REJECT(e, "`%s` is a distribution; draw from it on a line of its own, as `x ~ %s(...)`",
                name, name);
     }

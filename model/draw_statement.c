@@ -5,7 +5,7 @@
 
 static const Function *distributions_named(Elaborator *e, const char *name) {
     const Function *own = e->model ? g_hash_table_lookup(e->model->distributions, name) : nullptr;
-    const Function *found = own ?: g_hash_table_lookup(prelude()->distributions, name);
+    const Function *found = own ?: prelude_distribution(name);
     if (!found) {
         reject_unknown_call(e, name, true);
     }

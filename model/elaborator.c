@@ -46,7 +46,7 @@ Elaborator *elaborator_new(Builder *builder) {
     e->enclosing_turns = 1;
     builder->place = &e->place;
     e->prelude_frame = NEW(e->context, Frame, 1);
-    enter_frame(e, e->prelude_frame, &prelude()->main, true);
+    enter_frame(e, e->prelude_frame, prelude_main(), true);
     return e;
 }
 

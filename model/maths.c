@@ -178,7 +178,7 @@ static Range f64_range(Elaborator *e, int function, Range a, Range b) {
 
 static const Function *form_for(Elaborator *e, const char *arithmetic, int function) {
     const char *name = format_text(e->context, "%s_%s", arithmetic, functions[function].name);
-    return g_hash_table_lookup(prelude()->functions, name);
+    return prelude_function(name);
 }
 
 /* fixed.c has four functions of its own, and the prelude writes some others with those. */

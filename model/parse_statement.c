@@ -371,7 +371,9 @@ Module *module_new(Context *context) {
 }
 
 void parse(Context *context, const Source *source, Module *module) {
-    module->main.place = (Place){source, 0};
+    if (!module->main.place.source) {
+        module->main.place.source = source;
+    }
     Parser parser = {
         .context = context,
         .token = tokenize(context, source),

@@ -65,7 +65,7 @@ static Value call_by_name(Elaborator *e, Value input, const void *name) {
 }
 
 Curve curve_named(Elaborator *e, const char *name) {
-    void **routine = memo_for(e, g_hash_table_lookup(prelude()->functions, name), nullptr, 0);
+    void **routine = memo_for(e, prelude_function(name), nullptr, 0);
     *routine = *routine ?: routine_new(e, call_by_name, name);
     return (Curve){run_routine, *routine};
 }
@@ -91,8 +91,7 @@ static Value *precompute(Elaborator *e, Call call) {
 
 Value evaluate_precomputed(Elaborator *e, const Expr *call) {
     const Expr *inner = call->operands.count == 1 ? call->operands.items[0] : call;
-    const Function *function =
-        inner->kind == EXPR_CALL ? g_hash_table_lookup(prelude()->functions, inner->text) : nullptr;
+    const Function *function = inner->kind == EXPR_CALL ? prelude_function(inner->text) : nullptr;
     uint32_t count = inner->operands.count;
     if (!function || function->defaults.count != count) {
         REJECT(e, "`precomputed` takes one call of a prelude function, with all its arguments");

@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "model/law.h"
+#include "model/prelude.h"
 
 Variable *variable_at(const Elaborator *e, uint32_t slot) {
     return &e->frame->variables[slot];
@@ -65,13 +66,12 @@ static bool read_global(Elaborator *e, const char *name, Value *value) {
 static bool read_constant(Elaborator *e, const char *name, Value *value) {
     const Frame *frame = e->prelude_frame;
     uint32_t slot = slot_named(frame->function, name);
-    Block definitions = frame->function->body;
     Variable *constant = &frame->variables[slot];
-    for (uint32_t i = 0; i < definitions.count && constant->certainty == VARIABLE_UNSET; i++) {
-        if (definitions.items[i]->slot == slot) {
-            constant->value = evaluate_in_module(e, frame, definitions.items[i]->value);
-            constant->certainty = VARIABLE_SET;
-        }
+    const Expr *definition =
+        constant->certainty == VARIABLE_UNSET ? prelude_constant(name) : nullptr;
+    if (definition) {
+        constant->value = evaluate_in_module(e, frame, definition);
+        constant->certainty = VARIABLE_SET;
     }
     return read_from(e, frame, slot, value);
 }
