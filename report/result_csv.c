@@ -3,6 +3,9 @@
 #include "report/result_fields.h"
 #include "report/table.h"
 
+/* Each takes four columns, and a spreadsheet has 16,384. */
+enum { MOST_BINS = 4000 };
+
 static const char *const usual_columns[] = {
     "output", "mean",    "sd",      "stderr",    "low",        "high",  "min",
     "max",    "samples", "invalid", "reference", "true_error", nullptr,
@@ -31,38 +34,82 @@ static void set_params(json_t *row, json_t *params, bool has_counts) {
     }
 }
 
-static void set_indices(json_t *row, const json_t *fields, const char *kind) {
+/* The figures under `key`, by level or by input, each with its interval. */
+static void set_family(json_t *row, const json_t *fields, const char *key, const char *kind) {
     g_autofree char *prefix = g_strconcat(kind, "_", nullptr);
     g_autofree char *intervals = g_strconcat(kind, "_intervals", nullptr);
-    const char *input = nullptr;
+    const char *name = nullptr;
     json_t *value = nullptr;
-    json_object_foreach(json_object_get(fields, kind), input, value) {
-        g_autofree char *pair = g_strconcat(prefix, input, "_", nullptr);
-        set_cell(row, prefix, input, value);
-        set_pair(row, pair, json_object_get(json_object_get(fields, intervals), input));
+    json_object_foreach(json_object_get(fields, key), name, value) {
+        g_autofree char *pair = g_strconcat(prefix, name, "_", nullptr);
+        set_cell(row, prefix, name, value);
+        set_pair(row, pair, json_object_get(json_object_get(fields, intervals), name));
     }
+}
+
+static void set_if_there(json_t *row, const json_t *fields, const char *key) {
+    if (json_object_get(fields, key)) {
+        set_cell(row, "", key, json_object_get(fields, key));
+    }
+}
+
+static void set_differences(json_t *row, const json_t *fields) {
+    const char *param = nullptr;
+    json_t *difference = nullptr;
+    json_object_foreach(json_object_get(fields, "differences"), param, difference) {
+        g_autofree char *prefix = g_strconcat("difference_", param, "_", nullptr);
+        set_cell(row, "difference_", param, json_object_get(difference, "mean"));
+        set_cell(row, prefix, "stderr", json_object_get(difference, "stderr"));
+        set_pair(row, prefix, json_object_get(difference, "interval"));
+    }
+}
+
+static void set_bin(json_t *row, const char *name, json_t *count, json_t *error) {
+    g_autofree char *prefix = g_strconcat("bin_", name, "_", nullptr);
+    set_cell(row, "bin_", name, count);
+    set_cell(row, prefix, "stderr", error);
+}
+
+static void set_chosen_bins(json_t *row, const json_t *histogram) {
+    const json_t *edges = json_object_get(histogram, "edges");
+    const json_t *counts = json_object_get(histogram, "counts");
+    if (!json_is_true(json_object_get(histogram, "chosen")) ||
+        json_array_size(counts) > MOST_BINS) {
+        return;
+    }
+    set_bin(row, "below", json_object_get(histogram, "below"),
+            json_object_get(histogram, "below_stderr"));
+    for (size_t i = 0; i < json_array_size(counts); i++) {
+        g_autofree char *name = g_strdup_printf("%zu", i + 1);
+        g_autofree char *prefix = g_strconcat("bin_", name, "_", nullptr);
+        set_cell(row, prefix, "from", json_array_get(edges, i));
+        set_cell(row, prefix, "to", json_array_get(edges, i + 1));
+        set_bin(row, name, json_array_get(counts, i),
+                json_array_get(json_object_get(histogram, "stderr"), i));
+    }
+    set_bin(row, "above", json_object_get(histogram, "above"),
+            json_object_get(histogram, "above_stderr"));
 }
 
 static void set_summaries(json_t *row, const Finding *finding) {
     const json_t *fields = finding->fields;
     const char *key = nullptr;
     json_t *value = nullptr;
-    if (json_object_get(fields, "count")) {
-        set_cell(row, "", "count", json_object_get(fields, "count"));
+    set_if_there(row, fields, "count");
+    set_if_there(row, fields, "variance_reduction");
+    if (json_object_get(fields, "sd_interval")) {
+        set_pair(row, "sd_", json_object_get(fields, "sd_interval"));
     }
-    json_object_foreach(json_object_get(fields, "quantiles"), key, value) {
-        g_autofree char *prefix = g_strconcat("quantile_", key, "_", nullptr);
-        set_cell(row, "quantile_", key, value);
-        set_pair(row, prefix, json_object_get(json_object_get(fields, "quantile_intervals"), key));
-        set_cell(row, "tail_mean_", key,
-                 json_object_get(json_object_get(fields, "tail_means"), key));
-    }
+    set_family(row, fields, "quantiles", "quantile");
+    set_family(row, fields, "tail_means", "tail_mean");
     if (json_object_get(fields, "symmetric")) {
         set_pair(row, "symmetric_", json_object_get(fields, "symmetric"));
         set_pair(row, "shortest_", json_object_get(fields, "shortest"));
     }
-    set_indices(row, fields, "first_order");
-    set_indices(row, fields, "total");
+    set_family(row, fields, "first_order", "first_order");
+    set_family(row, fields, "total", "total");
+    set_differences(row, fields);
+    set_chosen_bins(row, json_object_get(fields, "histogram"));
     const json_t *covariance = json_object_get(finding->point, "covariance");
     json_object_foreach(json_object_get(covariance, finding->name), key, value) {
         set_cell(row, "covariance_", key, value);
@@ -84,7 +131,7 @@ static json_t *csv_row(const json_t *result, const Finding *finding, bool has_co
 }
 
 char *result_csv(const json_t *result) {
-    g_autoptr(GArray) findings = result_findings(result);
+    g_autoptr(GArray) findings = result_findings_and_derived(result);
     bool has_counts = findings_have(findings, "count");
     g_autoptr(json_t) rows = json_array();
     g_autoptr(json_t) every_column = json_object();

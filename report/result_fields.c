@@ -25,21 +25,31 @@ bool result_is_in_state(const json_t *result, JobState state) {
     return g_strcmp0(name, job_state_name(state)) == 0;
 }
 
-static void add_findings(GArray *findings, json_t *point) {
+static void add_findings(GArray *findings, json_t *point, const char *const *keys) {
     Finding finding = {.point = point, .params = json_object_get(point, "params")};
-    json_object_foreach(json_object_get(point, "outputs"), finding.name, finding.fields) {
-        g_array_append_val(findings, finding);
+    for (; *keys; keys++) {
+        json_object_foreach(json_object_get(point, *keys), finding.name, finding.fields) {
+            g_array_append_val(findings, finding);
+        }
     }
 }
 
-GArray *result_findings(const json_t *result) {
+static GArray *findings_under(const json_t *result, const char *const *keys) {
     GArray *findings = g_array_new(false, false, sizeof(Finding));
     const json_t *points = json_object_get(result, "points");
-    add_findings(findings, (json_t *)result);
+    add_findings(findings, (json_t *)result, keys);
     for (size_t i = 0; i < json_array_size(points); i++) {
-        add_findings(findings, json_array_get(points, i));
+        add_findings(findings, json_array_get(points, i), keys);
     }
     return findings;
+}
+
+GArray *result_findings(const json_t *result) {
+    return findings_under(result, (const char *const[]){"outputs", nullptr});
+}
+
+GArray *result_findings_and_derived(const json_t *result) {
+    return findings_under(result, (const char *const[]){"outputs", "derived", nullptr});
 }
 
 bool findings_have(const GArray *findings, const char *field) {

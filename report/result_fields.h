@@ -27,4 +27,7 @@ typedef struct {
 /* Of Finding, point by point. */
 GArray *result_findings(const json_t *result);
 
+/* The same, with each point's derived values after its outputs. */
+GArray *result_findings_and_derived(const json_t *result);
+
 bool findings_have(const GArray *findings, const char *field);

@@ -93,13 +93,31 @@ static void add_count(Table *table, const json_t *output) {
     table_add_number(table, "%s", text);
 }
 
+/* A quarter of an interval is about a standard error. */
+static void add_own_interval(Table *table, const json_t *pair) {
+    Interval interval = interval_of(pair);
+    add_interval(table, pair, interval.high / 4 - interval.low / 4);
+}
+
+static void add_sd_interval(Table *table, const json_t *output) {
+    add_own_interval(table, json_object_get(output, "sd_interval"));
+}
+
+static void add_reduction(Table *table, const json_t *output) {
+    double factor = number_at(output, "variance_reduction");
+    g_autofree char *text = isnan(factor) ? nullptr : text_rounded(factor, factor / 10);
+    table_add_number(table, "%s%s", text ?: "-", text ? "x" : "");
+}
+
 /* Columns beside the means, each shown if any output has its field. */
 static const struct {
     const char *field;
     const char *heading;
     void (*add_cell)(Table *table, const json_t *output);
 } extras[] = {
+    {"sd_interval", "its interval", add_sd_interval},
     {"count", "count", add_count},
+    {"variance_reduction", "variance cut", add_reduction},
     {"reference", "true error", add_true_error},
 };
 
@@ -111,20 +129,36 @@ static void add_extras(Sheet *sheet, const Finding *finding) {
     }
 }
 
+static void add_estimate(Table *table, const json_t *fields) {
+    double error = number_at(fields, "stderr");
+    add_rounded(table, number_at(fields, "mean"), error);
+    add_rounded(table, error, error);
+    add_interval(table, json_object_get(fields, "interval"), error);
+}
+
 static void add_means(Sheet *sheet, const Finding *finding) {
     double error = number_at(finding->fields, "stderr");
     double sd = number_at(finding->fields, "sd");
     begin_row(sheet, finding);
-    add_rounded(sheet->table, number_at(finding->fields, "mean"), error);
-    add_rounded(sheet->table, error, error);
-    add_interval(sheet->table, json_object_get(finding->fields, "interval"), error);
+    add_estimate(sheet->table, finding->fields);
     /* The sd's own error depends on the tails, so it gets four digits at most. */
     add_rounded(sheet->table, sd, sd > 0 ? MAX(error, sd / 100) : 0);
     add_extras(sheet, finding);
 }
 
-/* A quarter of an interval is about a standard error. Where there is none, the sd sets the scale.
- */
+static void add_differences(Sheet *sheet, const Finding *finding) {
+    const char *param = nullptr;
+    json_t *difference = nullptr;
+    json_object_foreach(json_object_get(finding->fields, "differences"), param, difference) {
+        g_autofree char *value = param_value_text(json_object_get(difference, "from"));
+        g_autofree char *from = g_strconcat(param, " = ", value, nullptr);
+        begin_row(sheet, finding);
+        table_add_text(sheet->table, from);
+        add_estimate(sheet->table, difference);
+    }
+}
+
+/* Where there is no interval, the sd sets the scale. */
 static double error_of_level(const Finding *finding, const json_t *pair) {
     Interval interval = interval_of(pair);
     double error = interval.high / 4 - interval.low / 4;
@@ -134,6 +168,7 @@ static double error_of_level(const Finding *finding, const json_t *pair) {
 static void add_quantiles(Sheet *sheet, const Finding *finding) {
     const json_t *intervals = json_object_get(finding->fields, "quantile_intervals");
     const json_t *tail_means = json_object_get(finding->fields, "tail_means");
+    const json_t *tail_intervals = json_object_get(finding->fields, "tail_mean_intervals");
     const char *level = nullptr;
     json_t *quantile = nullptr;
     json_object_foreach(json_object_get(finding->fields, "quantiles"), level, quantile) {
@@ -142,8 +177,11 @@ static void add_quantiles(Sheet *sheet, const Finding *finding) {
         table_add_text(sheet->table, level);
         add_rounded(sheet->table, number_or_nan(quantile), error);
         add_interval(sheet->table, json_object_get(intervals, level), error);
-        add_rounded(sheet->table, number_at(tail_means, level),
-                    fmax(error, number_at(finding->fields, "stderr")));
+        const json_t *of_tail = json_object_get(tail_intervals, level);
+        error = json_is_array(of_tail) ? error_of_level(finding, of_tail)
+                                       : fmax(error, number_at(finding->fields, "stderr"));
+        add_rounded(sheet->table, number_at(tail_means, level), error);
+        add_interval(sheet->table, of_tail, error);
     }
 }
 
@@ -179,29 +217,32 @@ static void add_covariances(Sheet *sheet, const Finding *finding) {
 }
 
 static void add_bin(Sheet *sheet, const Finding *finding, const json_t *from, const json_t *to,
-                    const json_t *count) {
+                    const json_t *count, double error) {
     g_autofree char *samples = text_count((uint64_t)json_integer_value(count));
     begin_row(sheet, finding);
     add_rounded(sheet->table, number_or_nan(from), 0);
     add_rounded(sheet->table, number_or_nan(to), 0);
     table_add_number(sheet->table, "%s", samples);
+    add_rounded(sheet->table, error, error);
 }
 
 static void add_chosen_bins(Sheet *sheet, const Finding *finding) {
     const json_t *histogram = json_object_get(finding->fields, "histogram");
     const json_t *edges = json_object_get(histogram, "edges");
     const json_t *counts = json_object_get(histogram, "counts");
+    const json_t *errors = json_object_get(histogram, "stderr");
     size_t bins = json_array_size(counts);
     if (!json_is_true(json_object_get(histogram, "chosen"))) {
         return;
     }
-    add_bin(sheet, finding, nullptr, json_array_get(edges, 0), json_object_get(histogram, "below"));
+    add_bin(sheet, finding, nullptr, json_array_get(edges, 0), json_object_get(histogram, "below"),
+            number_at(histogram, "below_stderr"));
     for (size_t i = 0; i < bins; i++) {
         add_bin(sheet, finding, json_array_get(edges, i), json_array_get(edges, i + 1),
-                json_array_get(counts, i));
+                json_array_get(counts, i), number_or_nan(json_array_get(errors, i)));
     }
     add_bin(sheet, finding, json_array_get(edges, bins), nullptr,
-            json_object_get(histogram, "above"));
+            json_object_get(histogram, "above"), number_at(histogram, "above_stderr"));
 }
 
 typedef struct {
@@ -289,17 +330,18 @@ static char *percent_heading(const json_t *result, const char *key, const char *
 }
 
 GPtrArray *result_tables(const json_t *result) {
-    g_autoptr(GArray) findings = result_findings(result);
+    g_autoptr(GArray) findings = result_findings_and_derived(result);
     g_autofree char *interval = percent_heading(result, "confidence", "interval");
     g_autofree char *symmetric = percent_heading(result, "coverage", "coverage, symmetric");
     g_autofree char *shortest = percent_heading(result, "coverage", "coverage, shortest");
     const Section sections[] = {
         {add_means, {"mean", "stderr", interval, "sd"}, .has_extras = true},
-        {add_quantiles, .headings = {"level", "quantile", interval, "tail mean"}},
+        {add_differences, .headings = {"from", "difference", "stderr", interval}},
+        {add_quantiles, .headings = {"level", "quantile", interval, "tail mean", interval}},
         {add_coverage, .headings = {symmetric, shortest}},
         {add_indices, .headings = {"input", "first order", interval, "total", interval}},
         {add_covariances, .headings = {"with", "covariance", "correlation"}},
-        {add_chosen_bins, .headings = {"from", "to", "samples"}},
+        {add_chosen_bins, .headings = {"from", "to", "samples", "stderr"}},
     };
     GPtrArray *tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     for (size_t i = 0; findings->len > 0 && i < G_N_ELEMENTS(sections); i++) {
