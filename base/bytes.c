@@ -23,6 +23,12 @@ void put_blob(GByteArray *out, const void *data, size_t size) {
     g_byte_array_append(out, data, (guint)size);
 }
 
+void put_bytes(GByteArray *out, GBytes *bytes) {
+    size_t size = 0;
+    const void *data = bytes ? g_bytes_get_data(bytes, &size) : "";
+    put_blob(out, data, size);
+}
+
 void put_text(GByteArray *out, const char *text) {
     put_blob(out, text, strlen(text));
 }
@@ -95,6 +101,12 @@ const uint8_t *get_blob(Reader *in, size_t *size) {
         return (const uint8_t *)"";
     }
     return data;
+}
+
+GBytes *get_bytes(Reader *in) {
+    size_t size = 0;
+    const uint8_t *data = get_blob(in, &size);
+    return g_bytes_new(data, size);
 }
 
 char *get_text(Reader *in) {

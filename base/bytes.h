@@ -19,6 +19,7 @@ void put_number(GByteArray *out, uint64_t number);
 void put_word(GByteArray *out, uint64_t word);
 void put_double(GByteArray *out, double value);
 void put_blob(GByteArray *out, const void *data, size_t size);
+void put_bytes(GByteArray *out, GBytes *bytes); /* as a blob, which is empty for NULL */
 void put_text(GByteArray *out, const char *text);
 
 /* A read that fails yields zero or an empty value and sets `failed` for good, so a decoder
@@ -45,6 +46,9 @@ double get_double(Reader *in);
 
 /* Points into the input. */
 const uint8_t *get_blob(Reader *in, size_t *size);
+
+/* A copy of a blob; never NULL. */
+GBytes *get_bytes(Reader *in);
 
 /* Newly allocated, never NULL. Fails unless it is valid UTF-8. */
 char *get_text(Reader *in);

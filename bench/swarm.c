@@ -114,7 +114,11 @@ static void join(Drone *drone, void *context, const Invitation *invitation, int 
     zmq_getsockopt(drone->socket, ZMQ_FD, &descriptor, &(size_t){sizeof descriptor});
     epoll_ctl(poller, EPOLL_CTL_ADD, descriptor, &(struct epoll_event){EPOLLIN, {.ptr = drone}});
 
-    Introduction self = {0, "swarm", "cpu", "a drone", 1, features_of_this_release()};
+    Introduction self = {.name = "swarm",
+                         .kind = "cpu",
+                         .device = "a drone",
+                         .granule = 1,
+                         .features = features_of_this_release()};
     randombytes_buf(&self.instance, sizeof self.instance);
     tell(drone, (Message){.type = MESSAGE_HELLO, .version = WIRE_VERSION, .introduction = self});
 }

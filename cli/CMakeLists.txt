@@ -51,7 +51,7 @@ add_executable(ulam
     submit.c
     trial.c
 )
-target_link_libraries(ulam PRIVATE computing ${CMAKE_DL_LIBS})
+target_link_libraries(ulam PRIVATE computing externs ${CMAKE_DL_LIBS})
 target_include_directories(ulam SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 set(programs ulam)
 

@@ -10,6 +10,7 @@ void cluster_clear(Cluster *cluster) {
     g_free(cluster->host);
     g_free(cluster->program);
     g_free(cluster->idle_exit);
+    g_strfreev(cluster->externs);
 }
 
 bool cluster_open(Cluster *cluster, CommandLine *line, GError **error) {
@@ -20,6 +21,7 @@ bool cluster_open(Cluster *cluster, CommandLine *line, GError **error) {
          "Where the workers' machines have ulam, if not where this one does", "PATH"},
         {"host", 0, 0, G_OPTION_ARG_FILENAME, &cluster->host,
          "The coordinator's name or address, as the workers see it", "NAME"},
+        extern_option(&cluster->externs),
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
@@ -54,6 +56,12 @@ char *cluster_invite(Cluster *cluster, GError **error) {
     g_autofree char *join = g_shell_quote(text);
     g_autofree char *program = g_shell_quote(cluster->program);
     g_autofree char *idle_exit = g_shell_quote(cluster->idle_exit ?: USUAL_IDLE_SECONDS);
-    return g_strdup_printf("export ULAM_JOIN=%s\nset -- %s worker --idle-exit %s\n", join, program,
-                           idle_exit);
+    GString *lines = g_string_new(nullptr);
+    g_string_printf(lines, "export ULAM_JOIN=%s\nset -- %s worker --idle-exit %s", join, program,
+                    idle_exit);
+    for (char **option = cluster->externs; option && *option; option++) {
+        g_autofree char *quoted = g_shell_quote(*option);
+        g_string_append_printf(lines, " --extern=%s", quoted);
+    }
+    return g_string_free(g_string_append_c(lines, '\n'), false);
 }

@@ -10,6 +10,7 @@ typedef struct {
     char *host;
     char *program;
     char *idle_exit;
+    char **externs;
 } Cluster;
 
 void cluster_clear(Cluster *cluster);

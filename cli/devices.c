@@ -3,6 +3,7 @@
 #include "cli/trial.h"
 #include "fpga_bridge/serial_device.h"
 #include "proto/self_test.h"
+#include "worker/extern/extern_device.h"
 
 /* Enough for more than one vector of lanes. A short stream follows them. */
 enum { TEST_STREAMS = 70 };
@@ -86,9 +87,15 @@ static bool test_every_device(unsigned threads, const SelfTest *test, json_t *ro
     return all_passed;
 }
 
-static ExitStatus list_devices(const char *only, unsigned threads, Format format) {
+static ExitStatus list_devices(const ComputeOptions *options, unsigned threads, Format format) {
     g_autoptr(GError) error = nullptr;
-    g_autoptr(Device) device = only ? device_open(only, threads, &error) : nullptr;
+    const char *only = options->externs ? "extern" : options->device;
+    g_autoptr(Device) device = nullptr;
+    if (options->externs) {
+        device = extern_device_open(options->externs, options->device, threads, &error);
+    } else if (only) {
+        device = device_open(only, threads, &error);
+    }
     g_auto(SelfTest) test = {};
     if (error || !self_test_prepare(&test, device && device_is_board(device), &error)) {
         return command_fail(error);
@@ -114,7 +121,7 @@ static ExitStatus run(CommandLine *line) {
         !compute_options_threads(&compute_options, &threads, &error)) {
         return command_fail(error);
     }
-    return list_devices(compute_options.device, threads, format);
+    return list_devices(&compute_options, threads, format);
 }
 
 const Command devices_command = {

@@ -19,6 +19,12 @@ static void part(void) {
 }
 
 Crew *machine_start(const CrewSpec *spec, const ComputeOptions *options, GError **error) {
+    if (options->externs) {
+        error_set(error, ERROR_BAD_INPUT,
+                  "an MPI rank cannot safely start processes, so ulam-mpi takes no --extern; "
+                  "start `ulam worker --extern` on each machine instead");
+        return nullptr;
+    }
     unsigned threads = 0;
     if (!compute_options_threads(options, &threads, error)) {
         return nullptr;

@@ -24,12 +24,23 @@ bool format_options_read(const FormatOptions *options, Format *format, GError **
     return true;
 }
 
+GOptionEntry extern_option(char ***externs) {
+    return (GOptionEntry){
+        .long_name = "extern",
+        .arg = G_OPTION_ARG_FILENAME_ARRAY,
+        .arg_data = (void *)externs,
+        .description = "Provide an extern: CODE is a shared library, or cmd:COMMAND",
+        .arg_description = "NAME=CODE",
+    };
+}
+
 static GOptionEntry *compute_entries(ComputeOptions *options) {
     const GOptionEntry entries[] = {
         {"device", 0, 0, G_OPTION_ARG_FILENAME, &options->device,
          "Use only this device; `ulam devices` lists them", "D"},
         {"threads", 0, 0, G_OPTION_ARG_FILENAME, &options->threads,
          "Use this many threads, not one for each core", "N"},
+        extern_option(&options->externs),
         G_OPTION_ENTRY_NULL,
     };
     return g_memdup2(entries, sizeof entries);
@@ -63,6 +74,7 @@ bool compute_options_threads(const ComputeOptions *options, unsigned *threads, G
 void compute_options_clear(ComputeOptions *options) {
     g_free(options->device);
     g_free(options->threads);
+    g_strfreev(options->externs);
 }
 
 bool option_count(const char *option, const char *text, uint64_t least, uint64_t most,

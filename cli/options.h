@@ -14,10 +14,14 @@ typedef struct {
 void format_options_add(FormatOptions *options, CommandLine *line);
 bool format_options_read(const FormatOptions *options, Format *format, GError **error);
 
-/* --device and --threads */
+/* --extern, which may be repeated. The list stays NULL if it is not given. */
+GOptionEntry extern_option(char ***externs);
+
+/* --device, --threads and --extern */
 typedef struct {
     char *device; /* NULL if not given */
     char *threads;
+    char **externs;
 } ComputeOptions;
 
 void compute_options_add(ComputeOptions *options, CommandLine *line);

@@ -19,6 +19,16 @@ ExitStatus result_status(const json_t *result) {
     return result_is_in_state(result, JOB_DONE) ? STATUS_DONE : STATUS_FAILED;
 }
 
+static void print_extern_versions(const json_t *result) {
+    const char *name = nullptr;
+    json_t *version = nullptr;
+    json_object_foreach(json_object_get(result, "extern_versions"), name, version) {
+        g_autofree char *safe_name = text_safe_line(name);
+        g_autofree char *safe_version = text_of_json(version, "-");
+        printf("extern %s, version %s\n", safe_name, safe_version);
+    }
+}
+
 static void print_for_people(const json_t *result) {
     if (result_is_in_state(result, JOB_FAILED)) {
         return;
@@ -33,6 +43,7 @@ static void print_for_people(const json_t *result) {
     if (tables->len > 0) {
         g_autofree char *digest = text_of_json(json_object_get(result, "digest"), "-");
         printf("\nseed %" G_GUINT64_FORMAT ", digest %s\n", count_at(result, "seed"), digest);
+        print_extern_versions(result);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "proto/number.h"
 #include "proto/param.h"
 #include "proto/plan.h"
+#include "worker/extern/externs.h"
 
 static const struct {
     const char *one;
@@ -81,7 +82,7 @@ static bool read_point(const char *text, const Job *job, uint64_t *point, GError
 }
 
 static ExitStatus replay_job(const char *path, const JobOptions *options, uint64_t sample,
-                             const char *point_text, Format format) {
+                             const char *point_text, Externs *externs, Format format) {
     uint64_t point = 1;
     g_autoptr(GError) error = nullptr;
     g_autoptr(Job) job = job_file_load(path, options, &error);
@@ -96,6 +97,10 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
     g_auto(Diagnostic) fault = {};
     g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
     Model *model = models ? models->pdata[point - 1] : nullptr;
+    g_auto(DirectCaller) caller = direct_caller(externs);
+    if (model && externs) {
+        model_set_caller(model, &caller.caller);
+    }
     g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &fault) : nullptr;
     if (!replay) {
         return job_file_fail(path, &fault);
@@ -107,11 +112,13 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
 static ExitStatus run(CommandLine *line) {
     g_autofree char *sample_text = nullptr;
     g_autofree char *point_text = nullptr;
+    g_auto(GStrv) extern_options = nullptr;
     g_auto(JobOptions) job_options = {};
     FormatOptions format_options = {};
     const GOptionEntry entries[] = {
         {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_text, "The sample's number, from 0", "N"},
         {"point", 0, 0, G_OPTION_ARG_FILENAME, &point_text, "The point of the sweep, from 1", "N"},
+        extern_option(&extern_options),
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
@@ -121,12 +128,15 @@ static ExitStatus run(CommandLine *line) {
     g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
     uint64_t sample = 0;
+    g_autoptr(Externs) externs = nullptr;
     if (!command_line_parse(line, &error) ||
         !format_options_read(&format_options, &format, &error) ||
-        !read_sample(sample_text, &sample, &error)) {
+        !read_sample(sample_text, &sample, &error) ||
+        (extern_options && !(externs = externs_open(extern_options, &error)))) {
         return command_fail(error);
     }
-    return replay_job(command_line_operand(line), &job_options, sample, point_text, format);
+    return replay_job(command_line_operand(line), &job_options, sample, point_text, externs,
+                      format);
 }
 
 const Command replay_command = {

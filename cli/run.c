@@ -76,6 +76,23 @@ static void take_news(void *data, const News *news) {
     }
 }
 
+/* No other worker is to come. Bound now, the job also meets a stored one's versions at once. */
+static bool bind_externs(Job *job, const ExternVersions *provided, GError **error) {
+    const ExternVersion *lacking = extern_versions_lack(provided, &job->externs);
+    if (!lacking) {
+        extern_versions_bind(&job->externs, provided);
+        return true;
+    }
+    const char *name = lacking->name;
+    const ExternVersion *other = extern_versions_find(provided, name);
+    return other ? error_set(error, ERROR_BAD_INPUT, "the job needs version %s of `%s`, not %s",
+                             lacking->version, name, other->version)
+                 : error_set(error, ERROR_BAD_INPUT,
+                             "the model calls `%s`; provide it with --extern %s=LIBRARY or "
+                             "--extern %s=cmd:COMMAND",
+                             name, name, name);
+}
+
 static bool hand_in(Session *session, Job *taken, GError **error) {
     g_autoptr(Job) job = taken;
     Coordinator *coordinator = session->node.coordinator;
@@ -84,6 +101,9 @@ static bool hand_in(Session *session, Job *taken, GError **error) {
     if (stored->len > 1) {
         return error_set(error, ERROR_BAD_INPUT, "%s holds %u jobs: it belongs to `ulam serve`",
                          session->database, stored->len);
+    }
+    if (!bind_externs(job, crew_externs(session->node.crew), error)) {
+        return false;
     }
     session->resumed = stored->len == 1;
     if (session->resumed) {

@@ -71,8 +71,10 @@ static bool check_options(const Options *options, GError **error) {
     if (options->key && !options->certificate) {
         return error_set(error, ERROR_BAD_INPUT, "--key needs --cert");
     }
-    if (options->no_worker && (options->compute.device || options->compute.threads)) {
-        return error_set(error, ERROR_BAD_INPUT, "--no-worker takes no --device or --threads");
+    const ComputeOptions *compute = &options->compute;
+    if (options->no_worker && (compute->device || compute->threads || compute->externs)) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "--no-worker takes no --device, --threads or --extern");
     }
     return true;
 }

@@ -38,7 +38,7 @@ static Tally *run_soundly(Device *device, const Job *job, const Plan *plan, Stag
     g_autoptr(Tally) tally = trial_run(device, plan, stage, work, error);
     uint64_t sample = 0;
     if (tally && tally_failed(tally, &sample)) {
-        g_autofree char *explanation = plan_explain_failure(job, sample);
+        g_autofree char *explanation = plan_explain_failure(job, sample, nullptr);
         error_set(error, ERROR_FAILED, "%s", explanation);
         return nullptr;
     }

@@ -3,6 +3,7 @@ add_library(scheduler
     scheduler/audit.c
     scheduler/dispatch.c
     scheduler/ending.c
+    scheduler/externs.c
     scheduler/lease.c
     scheduler/ledger.c
     scheduler/ranges.c

@@ -75,7 +75,7 @@ void entry_announce(const Entry *entry, NewsKind kind, json_t *result) {
 
 static void take_refusal(Entry *entry, const char *reason) {
     Coordinator *coordinator = entry->coordinator;
-    g_autofree char *stuck = coordinator->expects_nobody && entry->run->phase == PHASE_MAIN
+    g_autofree char *stuck = coordinator->expects_nobody && run_needs_workers(entry->run)
                                  ? scheduler_why_waiting(coordinator->scheduler, entry->task)
                                  : nullptr;
     if (stuck) {
@@ -122,6 +122,7 @@ static void take_job_action(Entry *entry, const Action *action) {
         entry_drop_task(entry);
         entry->run->unexplained = true;
         entry->run->invalid_sample = action->sample;
+        entry->run->transcript = action->transcript ? g_bytes_ref(action->transcript) : nullptr;
         entry_wake(entry);
         break;
     default:

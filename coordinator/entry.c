@@ -87,7 +87,7 @@ static char *why_waiting(const Entry *entry) {
         return g_strconcat("it cannot be saved: ", entry->save_error, nullptr);
     }
     bool wants_workers =
-        entry->task && entry->run->phase == PHASE_MAIN && entry->summary.state != JOB_PAUSED;
+        entry->task && run_needs_workers(entry->run) && entry->summary.state != JOB_PAUSED;
     return wants_workers ? scheduler_why_waiting(entry->coordinator->scheduler, entry->task)
                          : nullptr;
 }
@@ -162,7 +162,7 @@ static void take_compiled(void *data, const GError *error [[maybe_unused]]) {
 static bool explain(void *data, GError **error [[maybe_unused]]) {
     Errand *errand = data;
     const Run *run = errand->entry->run;
-    errand->explanation = plan_explain_failure(run->job, run->invalid_sample);
+    errand->explanation = plan_explain_failure(run->job, run->invalid_sample, run->transcript);
     return true;
 }
 

@@ -17,6 +17,7 @@ void run_free(Run *run) {
     plan_free(run->plan);
     job_free(run->job);
     g_free(run->error);
+    g_bytes_unref(run->transcript);
     g_free(run);
 }
 
@@ -110,6 +111,7 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
         .seed = run->job->seed,
         .ledger = run->ledger,
         .needs = run->needs,
+        .externs = &run->job->externs,
         .program = plan_program(run->plan, first_stage(run)),
         .local_only = run->phase == PHASE_PILOT,
     };
@@ -122,6 +124,10 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
         spec.time_spent = summary->seconds;
     }
     return spec;
+}
+
+bool run_needs_workers(const Run *run) {
+    return run->phase == PHASE_MAIN || run->job->externs.count > 0;
 }
 
 uint64_t run_budget(const Run *run) {
@@ -160,6 +166,9 @@ bool run_replace_job(Run *run, Job *job, GError **error) {
 }
 
 void run_take_changes(Run *run, JobRecord *record) {
+    const ExternVersions *externs = &run->job->externs;
+    run->text_saved &= memcmp(externs, &run->saved_externs, sizeof *externs) == 0;
+    run->saved_externs = *externs;
     record->text = run->text_saved ? nullptr : job_text(run->job);
     run->text_saved = true;
     record->afresh = !run->plan_saved;
@@ -190,6 +199,7 @@ json_t *run_result(const Run *run, const JobSummary *summary) {
         return result_json(run->job, nullptr, nullptr, &facts);
     }
     g_autoptr(GArray) workers = ledger_contributions(run->ledger);
+    facts.doubt = ledger_doubt(run->ledger);
     facts.workers = (const Contribution *)workers->data;
     facts.worker_count = workers->len;
     return result_json(run->job, run->plan, ledger_total(run->ledger), &facts);

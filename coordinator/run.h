@@ -19,6 +19,7 @@ typedef struct {
     Ledger *ledger;
     Features needs;
     bool text_saved;
+    ExternVersions saved_externs; /* as in that text; the scheduler may bind the job's since */
     bool plan_saved;
 
     /* How it has ended, while that is not yet saved. */
@@ -28,6 +29,7 @@ typedef struct {
     char *error;
     bool unexplained; /* it failed at `invalid_sample`, and has no `error` yet */
     uint64_t invalid_sample;
+    GBytes *transcript; /* of that sample's calls of externs, or NULL */
 } Run;
 
 /* Takes the job. */
@@ -45,6 +47,9 @@ void run_next_phase(Run *run);
 
 /* For PHASE_PILOT or PHASE_MAIN. */
 TaskSpec run_task_spec(Run *run, const JobSummary *summary);
+
+/* Whether its task is one that the referee cannot run in their stead. */
+bool run_needs_workers(const Run *run);
 
 /* As a JobSummary has it. */
 uint64_t run_budget(const Run *run);

@@ -61,6 +61,7 @@ interface Job {
   sampler?: string;
   arithmetic?: string;
   digest?: string | null;
+  extern_versions?: Record<string, string>;
   workers?: { name: string; kind: string; samples: number }[];
 }
 

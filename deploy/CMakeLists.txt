@@ -25,6 +25,8 @@ if(ULAM_MPI)
 endif()
 
 set(root ${PROJECT_SOURCE_DIR})
+install(TARGETS ulam-extern COMPONENT ulam)
+install(FILES ${root}/worker/extern/ulam_extern.h TYPE INCLUDE COMPONENT ulam)
 install(DIRECTORY systemd/ DESTINATION lib/systemd/system COMPONENT ulam)
 install(DIRECTORY ${root}/docs ${root}/examples TYPE DOC COMPONENT ulam)
 install(FILES ${root}/README.md ${root}/CHANGELOG.md ulam.sbatch TYPE DOC COMPONENT ulam)

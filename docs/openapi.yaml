@@ -407,6 +407,10 @@ components:
         seed: {type: [integer, string]}
         numerics: {type: integer}
         digest: {type: [string, "null"]}
+        extern_versions:
+          type: object
+          description: The hash of the code behind each extern, once a worker has been given the job
+          additionalProperties: {type: string}
         warnings: {type: array, items: {type: string}}
         outputs:
           type: object

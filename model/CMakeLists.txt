@@ -61,6 +61,7 @@ add_library(model STATIC
     statement.c
     summary.c
     survey.c
+    transcript.c
     validate.c
     value.c
     variable.c

@@ -121,9 +121,9 @@ void require_turns(Elaborator *e, Scalar condition, const char *message) {
 }
 
 void require_result(Elaborator *e, Scalar condition, const char *extern_name) {
-    const char *message = format_text(
-        e->context,
-        "the fault lies in or after this call, and `%s` is not at hand to tell; use `ulam replay`",
-        extern_name);
+    const char *message = format_text(e->context,
+                                      "the fault lies in or after this call, and `%s` is not at "
+                                      "hand to tell; use `ulam replay --extern`",
+                                      extern_name);
     build_check(e, condition, (Site){e->place, message, .is_extern = true});
 }

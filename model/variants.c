@@ -177,8 +177,11 @@ static void replay_variants(Lowering *l, void (*lower_sample)(Lowering *)) {
     Storage *shown = new_local(builder, TYPE_I32, 1);
     carry_local(shown);
     build_store(builder, shown, index_at(0), index_at(UINT32_MAX));
-    lower_variant(l, begin_loop(builder, VARIANT_OF_FIRST_FACTOR + l->form->factors.count),
-                  lower_sample);
+    /* In the job's own order, which says which calls of externs are made before a fault. */
+    uint32_t count = VARIANT_OF_FIRST_FACTOR + l->form->factors.count;
+    Scalar next = build_binary(builder, OP_ADD, begin_loop(builder, count), index_at(1));
+    Scalar is_last = build_binary(builder, OP_EQ, next, index_at(count));
+    lower_variant(l, build_select(builder, is_last, index_at(VARIANT_FIRST), next), lower_sample);
     note_fault(l, shown);
     end_region(builder);
     build_store(builder, l->invalid, index_at(0),

@@ -8,6 +8,7 @@ add_library(proto
     indices.c
     invitation.c
     job.c
+    job_externs.c
     job_syntax.c
     link.c
     number.c

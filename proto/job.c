@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "proto/job_externs.h"
 
 enum {
     DEFAULT_SAMPLES = 1000000,
@@ -208,6 +209,14 @@ static bool read_seconds(Job *job, const json_t *value, const char *what, GError
     return value_read_positive(value, what, &job->seconds, error);
 }
 
+static bool read_extern_seconds(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_positive(value, what, &job->extern_seconds, error);
+}
+
+static bool read_extern_versions(Job *job, const json_t *value, const char *what, GError **error) {
+    return job_externs_read(&job->externs, value, what, error);
+}
+
 static bool read_quantiles(Job *job, const json_t *value, const char *what, GError **error) {
     return summaries_read_quantiles(&job->summaries, value, what, error);
 }
@@ -270,6 +279,8 @@ static const Key keys[] = {
     {"fraction_bits", read_fraction_bits, FIXES_TALLIES | AS_WRITTEN},
     {"grid", read_grid, FIXES_TALLIES | AS_WRITTEN},
     {"replicates", read_replicates, FIXES_TALLIES | AS_WRITTEN},
+    {"extern_seconds", read_extern_seconds, FIXES_TALLIES | AS_WRITTEN},
+    {"extern_versions", read_extern_versions, FIXES_TALLIES},
     {.name = "antithetic"},
     {.name = "controls"},
     {.name = "derived"},
@@ -433,7 +444,9 @@ Job *job_from_json(const json_t *object, GError **error) {
         error_set(error, ERROR_BAD_INPUT, "%s", clash);
         return nullptr;
     }
-    return settle_stops(job, error) ? g_steal_pointer(&job) : nullptr;
+    bool is_settled =
+        settle_stops(job, error) && job_externs_complete(&job->externs, job->source, error);
+    return is_settled ? g_steal_pointer(&job) : nullptr;
 }
 
 Job *job_parse(const char *text, size_t size, GError **error) {
@@ -512,6 +525,7 @@ json_t *job_to_json(const Job *job) {
     json_object_set_new(object, "priority", json_integer(job->priority));
     json_object_set_new(object, "confidence", json_real(job->confidence));
     json_object_set_new(object, "reference", references_to_json(job));
+    json_object_set_new(object, "extern_versions", job_externs_json(&job->externs)); /* if any */
     json_object_update_new(object, json_deep_copy(job->as_written));
     return object;
 }

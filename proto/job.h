@@ -2,6 +2,7 @@
    plan.h compiles it. Every error here is ERROR_BAD_INPUT and names the key or the place. */
 #pragma once
 
+#include "model/extern_versions.h"
 #include "model/model.h"
 #include "proto/summaries.h"
 #include "proto/sweep.h"
@@ -32,6 +33,9 @@ typedef struct {
     bool seed_drawn;   /* the job said "random", and `seed` was drawn on reading it */
     uint32_t priority; /* from 1 to HIGHEST_PRIORITY */
     uint32_t loop_limit;
+    ExternVersions
+        externs; /* all that the model declares; a version stays empty until it is bound */
+    double extern_seconds; /* 0 for the default */
     double confidence;
     Sampler sampler;
     uint32_t replicates; /* 1 unless the sampler is `sobol` */

@@ -52,6 +52,7 @@ static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic
         .skip_invalid = job->skip_invalid,
         .sensitivity = job->summaries.sensitivity,
         .loop_limit = job->loop_limit,
+        .extern_seconds = job->extern_seconds,
         .inputs_as_outputs = job->inputs_as_outputs,
     };
     return model_compile(&spec, diagnostic);

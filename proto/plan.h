@@ -74,8 +74,9 @@ GBytes *plan_encode(const Plan *plan);
 Plan *plan_decode(const void *data, size_t size, GError **error);
 
 /* Slow, and needs no plan. The `error` of a job whose tally failed at `sample`: its number, the
-   cause with its line, and its inputs. Several lines, with no final newline. */
-char *plan_explain_failure(const Job *job, uint64_t sample);
+   cause with its line, and its inputs. Several lines, with no final newline. `transcript` has the
+   sample's calls of externs, or is NULL. */
+char *plan_explain_failure(const Job *job, uint64_t sample, GBytes *transcript);
 
 /* The start of that message: the number and the cause. NULL if the sample is sound. */
 char *plan_describe_fault(const Replay *replay, uint64_t sample);

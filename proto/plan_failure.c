@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/transcript.h"
 #include "proto/number.h"
 #include "proto/plan.h"
 
@@ -52,11 +53,13 @@ static char *explain(const Replay *replay, const char *fault, const char *where)
     return g_string_free(message, FALSE);
 }
 
-char *plan_explain_failure(const Job *job, uint64_t sample) {
+char *plan_explain_failure(const Job *job, uint64_t sample, GBytes *transcript) {
     g_auto(Diagnostic) diagnostic = {};
+    g_auto(Playback) playback = playback_of(transcript);
     g_autoptr(GPtrArray) models = plan_compile_models(job, &diagnostic);
     for (guint point = 0; models && point < models->len && !diagnostic.message; point++) {
         Model *model = models->pdata[point];
+        model_set_caller(model, &playback.caller);
         g_autoptr(Replay) replay = model_replay(model, job->seed, sample, &diagnostic);
         if (replay && (replay->out_of_turns || (replay->invalid && !job->skip_invalid))) {
             g_autofree char *fault = plan_describe_fault(replay, sample);
@@ -64,6 +67,8 @@ char *plan_explain_failure(const Job *job, uint64_t sample) {
             return explain(replay, fault, where);
         }
     }
-    return g_strdup_printf(
-        "sample %" PRIu64 " failed the job, but this version cannot replay its fault", sample);
+    return g_strdup_printf("sample %" PRIu64 " failed the job, but %s", sample,
+                           transcript ? "was sound when computed again: an extern is not "
+                                        "deterministic"
+                                      : "this version cannot replay its fault");
 }

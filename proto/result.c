@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "proto/figures.h"
+#include "proto/job_externs.h"
 #include "proto/stopping.h"
 
 static const char *const state_names[] = {
@@ -124,6 +125,7 @@ static void add_settings(json_t *result, const Job *job, const Plan *plan) {
     if (job->summaries.coverage > 0) {
         json_object_set_new(result, "coverage", json_real(job->summaries.coverage));
     }
+    json_object_set_new(result, "extern_versions", job_externs_json(&job->externs)); /* if any */
     json_object_set_new(result, "numerics", json_integer(plan ? plan_numerics(plan) : NUMERICS));
 }
 
@@ -140,6 +142,9 @@ json_t *result_json(const Job *job, const Plan *plan, const Tally *tally,
     json_object_set_new(result, "digest", value_of_text(digest));
     json_object_set_new(result, "seconds", value_of_number(facts->seconds));
     add_figures(result, job, plan, counted.samples > 0 ? tally : nullptr);
+    if (facts->doubt) {
+        json_array_insert_new(json_object_get(result, "warnings"), 0, value_of_text(facts->doubt));
+    }
     json_object_set_new(result, "workers", workers_json(facts));
     return result;
 }

@@ -23,6 +23,7 @@ typedef struct {
     JobState state;
     Stop stopped_by;   /* of a job that is done */
     const char *error; /* why it failed, else NULL */
+    const char *doubt; /* a warning from an audit, or NULL */
     double seconds;
     const Contribution *workers;
     size_t worker_count;

@@ -19,6 +19,7 @@ enum {
     HAS_DATA = 1 << 4,
     HAS_TEXT = 1 << 5,
     HAS_HELD = 1 << 6,
+    HAS_TRANSCRIPT = 1 << 7,
 };
 
 static const unsigned fields_of[MESSAGE_TYPE_COUNT] = {
@@ -29,7 +30,7 @@ static const unsigned fields_of[MESSAGE_TYPE_COUNT] = {
     [MESSAGE_REVOKE] = HAS_LEASE,
     [MESSAGE_WANT_PROGRAM] = HAS_LEASE,
     [MESSAGE_PROGRAM] = HAS_DATA,
-    [MESSAGE_RESULT] = HAS_LEASE | HAS_SECONDS | HAS_DATA,
+    [MESSAGE_RESULT] = HAS_LEASE | HAS_SECONDS | HAS_DATA | HAS_TRANSCRIPT,
     [MESSAGE_DECLINE] = HAS_LEASE | HAS_TEXT,
 };
 
@@ -60,6 +61,15 @@ ProgramHash program_hash(GBytes *encoded) {
     return hash;
 }
 
+static void put_externs(GByteArray *out, const ExternVersions *externs) {
+    uint32_t count = externs ? externs->count : 0;
+    put_number(out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        put_text(out, externs->items[i].name);
+        put_text(out, externs->items[i].version);
+    }
+}
+
 static void put_greeting(GByteArray *out, const Message *message) {
     const Introduction *worker = &message->introduction;
     put_number(out, message->version);
@@ -69,6 +79,8 @@ static void put_greeting(GByteArray *out, const Message *message) {
     put_text(out, worker->device);
     put_number(out, worker->granule);
     put_word(out, worker->features);
+    put_number(out, worker->slots);
+    put_externs(out, worker->externs);
 }
 
 static void put_terms(GByteArray *out, const Terms *terms) {
@@ -106,7 +118,10 @@ GBytes *message_encode(const Message *message) {
         put_double(out, message->seconds);
     }
     if (fields & HAS_DATA) {
-        put_blob(out, g_bytes_get_data(message->data, nullptr), g_bytes_get_size(message->data));
+        put_bytes(out, message->data);
+    }
+    if (fields & HAS_TRANSCRIPT) {
+        put_bytes(out, message->transcript);
     }
     if (fields & HAS_TEXT) {
         put_text(out, message->text);
@@ -123,6 +138,17 @@ static char *get_label(Reader *in) {
     return label;
 }
 
+static ExternVersions *get_externs(Reader *in) {
+    uint64_t count = get_number(in, MOST_EXTERNS);
+    ExternVersions *externs = count > 0 ? g_new0(ExternVersions, 1) : nullptr;
+    for (; count > 0; count--) {
+        g_autofree char *name = get_text(in);
+        g_autofree char *version = get_text(in);
+        in->failed |= !*version || !extern_versions_add(externs, name, version);
+    }
+    return externs;
+}
+
 static void get_greeting(Reader *in, Message *message) {
     message->version = (uint32_t)get_number(in, UINT32_MAX);
     if (message->version != WIRE_VERSION) {
@@ -136,6 +162,8 @@ static void get_greeting(Reader *in, Message *message) {
     worker->device = get_label(in);
     worker->granule = (uint32_t)get_number(in, UINT32_MAX);
     worker->features = get_word(in);
+    worker->slots = (uint32_t)get_number(in, MOST_SLOTS);
+    worker->externs = get_externs(in);
     in->failed |= worker->granule == 0;
 }
 
@@ -164,10 +192,9 @@ static GArray *get_held(Reader *in) {
     return held;
 }
 
-static GBytes *get_data(Reader *in) {
-    size_t size = 0;
-    const uint8_t *data = get_blob(in, &size);
-    return g_bytes_new(data, size);
+static GBytes *get_transcript(Reader *in) {
+    g_autoptr(GBytes) transcript = get_bytes(in);
+    return g_bytes_get_size(transcript) > 0 ? g_steal_pointer(&transcript) : nullptr;
 }
 
 bool message_decode(const void *data, size_t size, Message *message) {
@@ -188,7 +215,10 @@ bool message_decode(const void *data, size_t size, Message *message) {
         in.failed |= !isfinite(message->seconds) || message->seconds < 0;
     }
     if (fields & HAS_DATA) {
-        message->data = get_data(&in);
+        message->data = get_bytes(&in);
+    }
+    if (fields & HAS_TRANSCRIPT) {
+        message->transcript = get_transcript(&in);
     }
     if (fields & HAS_TEXT) {
         message->text = get_text(&in);
@@ -203,8 +233,10 @@ void message_clear(Message *message) {
     g_free(message->introduction.name);
     g_free(message->introduction.kind);
     g_free(message->introduction.device);
+    g_free(message->introduction.externs);
     g_free(message->text);
     g_bytes_unref(message->data);
+    g_bytes_unref(message->transcript);
     g_clear_pointer(&message->held, g_array_unref);
     *message = (Message){};
 }

@@ -5,16 +5,18 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/extern_versions.h"
 #include "model/ir.h"
 
 /* Raised by any change to the messages. HELLO's version and DISMISS never change, so that any two
    releases can tell each other that they differ. */
-enum { WIRE_VERSION = 1 };
+enum { WIRE_VERSION = 2 };
 
 enum {
     LARGEST_MESSAGE_BYTES = 256 << 20,
     LONGEST_LABEL_BYTES = 200,
-    MOST_LEASES_HELD = 32,
+    MOST_SLOTS = 4096,
+    MOST_LEASES_HELD = 32, /* for each slot */
     HEARTBEAT_SECONDS = 2,
 };
 
@@ -56,7 +58,9 @@ typedef struct {
     char *kind;
     char *device;
     uint32_t granule;
+    uint32_t slots; /* how many leases it runs at once; 0 means 1 */
     Features features;
+    ExternVersions *externs; /* those that it provides; NULL for none */
 } Introduction;
 
 typedef struct {
@@ -78,6 +82,7 @@ typedef struct {
     Terms terms;
     double seconds;
     GBytes *data;
+    GBytes *transcript; /* of the sample that fails a RESULT, if it calls externs; else NULL */
     char *text;
     GArray *held; /* of uint64_t; NULL stands for none */
 } Message;

@@ -121,6 +121,10 @@ static void add_record(GString *page, const Job *job, const json_t *result) {
     add_fact(table, "stopped by", "%s", stop);
     add_fact(table, "sampler", "%s", job_sampler_name(job));
     add_fact(table, "arithmetic", "%s", job_arithmetic_name(job));
+    if (job->externs.count > 0) {
+        g_autofree char *externs = extern_versions_text(&job->externs);
+        add_fact(table, "externs", "%s", externs);
+    }
     add_fact(table, "software", "Ulam %s, numerics %" PRIu64, ULAM_VERSION,
              count_at(result, "numerics"));
     add_fact(table, "written", "%s", date);

@@ -2,6 +2,7 @@ add_library(devices STATIC cores.c device.c interpreter.c team.c)
 target_link_libraries(devices PUBLIC gpu serial model tally Threads::Threads)
 add_subdirectory(browser)
 add_subdirectory(cpu)
+add_subdirectory(extern)
 add_subdirectory(mailbox)
 add_subdirectory(mpi)
 

@@ -4,6 +4,7 @@ typedef enum { CALL_WORK, CALL_DRAIN, CALL_STOP } Call;
 
 struct Crew {
     CrewSpec spec;
+    ExternVersions externs;
     GMutex lock;
     Call call;
     atomic_bool lost_a_device;
@@ -114,6 +115,15 @@ Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GEr
         start_thread(crew, find_accelerators, crew);
     }
     return crew;
+}
+
+void crew_add(Crew *crew, Device *device) {
+    crew->externs = device->externs ? *device->externs : crew->externs;
+    start_hand(crew, nullptr, device);
+}
+
+const ExternVersions *crew_externs(const Crew *crew) {
+    return &crew->externs;
 }
 
 void crew_drain(Crew *crew) {

@@ -22,6 +22,12 @@ Crew *crew_start(const CrewSpec *spec, const char *device, unsigned threads, GEr
 /* Sets one device to work, and takes it. */
 Crew *crew_start_with(const CrewSpec *spec, Device *device);
 
+/* Sets one more to work, and takes it. */
+void crew_add(Crew *crew, Device *device);
+
+/* Those that a device from crew_add can call, if any. */
+const ExternVersions *crew_externs(const Crew *crew);
+
 /* As worker_drain and worker_stop. */
 void crew_drain(Crew *crew);
 void crew_stop(Crew *crew);

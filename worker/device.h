@@ -1,5 +1,6 @@
 /* The one seam between a worker and whatever computes. A device runs streams of a program into
-   a tally, with exactly the interpreter's bits. One thread drives a device at a time. */
+   a tally, with exactly the interpreter's bits. One thread drives a device at a time, unless
+   it has slots. */
 #pragma once
 
 #include <stdatomic.h>
@@ -21,6 +22,7 @@ typedef struct {
     uint64_t budget;   /* of the whole job, which says what compiling is worth; 0 if not known */
     bool tests_device; /* however small, it must not be left to the interpreter */
     Caller *caller;    /* of the program's externs; only the host's devices take one */
+    GByteArray *transcript; /* gets the calls of a sample that fails the job; may be NULL */
 } Work;
 
 typedef struct {

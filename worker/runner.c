@@ -1,5 +1,5 @@
-/* One lock guards the lists. The device's thread drops it while it computes, and is the only one
-   to free what it may be using: the lease in hand, and any program. */
+/* One lock guards the lists. A slot's thread drops it while it computes, and only those threads
+   free what they may be using: a lease in hand, and any program. */
 #include "worker/runner.h"
 
 #include <math.h>
@@ -18,18 +18,21 @@ typedef struct {
     ProgramHash hash;
     GBytes *encoded; /* NULL until it arrives */
     unsigned users;
-    /* The device's thread alone touches these. */
+    /* The slots' threads alone touch these. */
+    GMutex loading;
     Program *program;
     Kernel *kernel;
-    double rate; /* streams a second */
+    _Atomic double rate; /* streams a second */
 } Cached;
 
 typedef struct {
     uint64_t id;
     Terms terms;
     Cached *cached;
+    bool in_hand;
     atomic_bool revoked;
     Tally *tally;
+    GByteArray *transcript; /* NULL unless its program calls externs */
     uint64_t samples_done;
     double seconds;
 } Held;
@@ -37,14 +40,13 @@ typedef struct {
 struct Runner {
     Device *device;
     int wake;
-    pthread_t thread;
+    GPtrArray *threads;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool stopping;
-    GQueue leases;   /* Held, the oldest first */
-    GQueue programs; /* Cached, the last used first */
-    GQueue outcomes; /* Message */
-    Held *in_hand;
+    GQueue leases;        /* Held, the oldest first */
+    GQueue programs;      /* Cached, the last used first */
+    GQueue outcomes;      /* Message */
     double brief_seconds; /* spent since a long lease last had a slice */
 };
 
@@ -54,6 +56,7 @@ static void cached_free(Runner *runner, Cached *cached) {
     }
     g_clear_pointer(&cached->program, program_free);
     g_bytes_unref(cached->encoded);
+    g_mutex_clear(&cached->loading);
     g_free(cached);
 }
 
@@ -81,10 +84,12 @@ static void drop_lease(Runner *runner, Held *held) {
     g_queue_remove(&runner->leases, held);
     held->cached->users--;
     g_clear_pointer(&held->tally, tally_free);
+    g_clear_pointer(&held->transcript, g_byte_array_unref);
     g_free(held);
 }
 
 static bool load(Device *device, Cached *cached, GError **error) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cached->loading);
     if (!cached->program) {
         cached->program = program_decode(g_bytes_get_data(cached->encoded, nullptr),
                                          g_bytes_get_size(cached->encoded), error);
@@ -108,6 +113,7 @@ static bool begin(Device *device, Held *held, GError **error) {
         return error_set(error, ERROR_BAD_INPUT, "the lease is not a range of streams");
     }
     held->tally = tally_new(program->banks, program->bank_count);
+    held->transcript = program->extern_count > 0 ? g_byte_array_new() : nullptr;
     return true;
 }
 
@@ -123,6 +129,7 @@ static Work next_slice(const Device *device, const Held *held) {
         .sample_count = (double)left < 1.5 * samples ? left : (uint64_t)samples,
         .budget = held->terms.budget,
         .tests_device = held->terms.tests_device,
+        .transcript = held->transcript,
     };
 }
 
@@ -160,6 +167,9 @@ static Message *advance(Device *device, Held *held) {
         outcome.type = MESSAGE_RESULT;
         outcome.seconds = held->seconds;
         outcome.data = tally_encode(held->tally);
+        if (held->transcript) {
+            outcome.transcript = g_byte_array_free_to_bytes(g_steal_pointer(&held->transcript));
+        }
     } else {
         return nullptr;
     }
@@ -174,7 +184,7 @@ static void outcome_free(void *outcome) {
 static Held *oldest_ready(const Runner *runner, bool brief) {
     for (GList *link = runner->leases.head; link; link = link->next) {
         Held *held = link->data;
-        if (held->terms.brief == brief && held->cached->encoded) {
+        if (held->terms.brief == brief && held->cached->encoded && !held->in_hand) {
             return held;
         }
     }
@@ -190,7 +200,7 @@ static Held *choose(const Runner *runner) {
 /* Called and returns with the lock held. */
 static void work_on(Runner *runner, Held *held) {
     Cached *surplus = take_surplus_program(runner);
-    runner->in_hand = held;
+    held->in_hand = true;
     pthread_mutex_unlock(&runner->lock);
 
     if (surplus) {
@@ -198,10 +208,10 @@ static void work_on(Runner *runner, Held *held) {
     }
     int64_t start = g_get_monotonic_time();
     Message *outcome = advance(runner->device, held);
-    runner->brief_seconds = held->terms.brief ? runner->brief_seconds + seconds_since(start) : 0;
 
     pthread_mutex_lock(&runner->lock);
-    runner->in_hand = nullptr;
+    runner->brief_seconds = held->terms.brief ? runner->brief_seconds + seconds_since(start) : 0;
+    held->in_hand = false;
     if (held->revoked) {
         g_clear_pointer(&outcome, outcome_free);
         drop_lease(runner, held);
@@ -227,21 +237,26 @@ static void *drive(void *data) {
     return nullptr;
 }
 
+static void join_thread(GThread *thread) {
+    g_thread_join(thread);
+}
+
 Runner *runner_new(Device *device, int wake) {
     Runner *runner = g_new0(Runner, 1);
     runner->device = device;
     runner->wake = wake;
     pthread_mutex_init(&runner->lock, nullptr);
     pthread_cond_init(&runner->changed, nullptr);
-    if (pthread_create(&runner->thread, nullptr, drive, runner) != 0) {
-        g_error("cannot start a thread");
+    runner->threads = g_ptr_array_new_with_free_func((GDestroyNotify)join_thread);
+    for (uint32_t slot = 0; slot < MAX(device->slots, 1); slot++) {
+        g_ptr_array_add(runner->threads, g_thread_new("slot", drive, runner));
     }
     return runner;
 }
 
 static void unlock_and_signal(Runner *runner) {
     pthread_mutex_unlock(&runner->lock);
-    pthread_cond_signal(&runner->changed);
+    pthread_cond_broadcast(&runner->changed);
 }
 
 void runner_free(Runner *runner) {
@@ -249,7 +264,7 @@ void runner_free(Runner *runner) {
     pthread_mutex_lock(&runner->lock);
     runner->stopping = true;
     unlock_and_signal(runner);
-    pthread_join(runner->thread, nullptr);
+    g_ptr_array_unref(runner->threads);
 
     for (Cached *cached = nullptr; (cached = g_queue_pop_head(&runner->programs));) {
         cached_free(runner, cached);
@@ -264,6 +279,8 @@ static Cached *use_program(Runner *runner, const ProgramHash *hash) {
     Cached *cached = link ? link->data : g_new0(Cached, 1);
     if (link) {
         g_queue_delete_link(&runner->programs, link);
+    } else {
+        g_mutex_init(&cached->loading);
     }
     g_queue_push_head(&runner->programs, cached);
     cached->hash = *hash;
@@ -295,7 +312,7 @@ void runner_add_program(Runner *runner, GBytes *encoded) {
 }
 
 static void revoke_held(Runner *runner, Held *held) {
-    if (held == runner->in_hand) {
+    if (held->in_hand) {
         held->revoked = true;
     } else {
         drop_lease(runner, held);

@@ -1,5 +1,7 @@
 /* The thread that drives a device through the leases a worker holds. It goes from one to the next
    without waiting for anyone, and runs long ones in slices so that brief ones can go between.
+   A device with several slots has such a thread for each.
+
    These calls never wait for the device, but for runner_free. */
 #pragma once
 

@@ -51,6 +51,8 @@ Worker *worker_new(const WorkerSpec *spec) {
         .kind = label_new(spec->device->type->kind),
         .device = label_new(spec->device->description),
         .granule = spec->device->granule,
+        .slots = spec->device->slots,
+        .externs = (ExternVersions *)spec->device->externs,
         .features =
             features_of_this_release() | (device_is_board(spec->device) ? FEATURE_SPECIALISED : 0),
     };

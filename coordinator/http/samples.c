@@ -50,6 +50,11 @@ static GBytes *make_samples(const Subject *subject, GError **error) {
         error_set(error, ERROR_BAD_INPUT, "a sweep has no one list of samples");
         return nullptr;
     }
+    if (job->externs.count > 0) {
+        error_set(error, ERROR_BAD_INPUT,
+                  "only workers have this job's externs; use `ulam replay --extern`");
+        return nullptr;
+    }
     g_auto(Diagnostic) fault = {};
     g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
     Columns columns = {json_object(), json_object(), .deadline = seconds_now() + LONGEST_SECONDS};

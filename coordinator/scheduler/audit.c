@@ -206,7 +206,7 @@ static Audit *audit_open(Scheduler *scheduler, Task *task, Range range, Claim cl
     audit->range = range;
     audit->checked = range;
     audit->claim = claim_new(claim.worker, claim.tally);
-    audit->for_referee = !has_second_worker(scheduler);
+    audit->for_referee = !has_second_worker(scheduler) && !task_calls_externs(task);
     audit->since = scheduler->now;
     audit->link.data = audit;
     g_queue_push_head_link(&scheduler->audits, &audit->link);
@@ -219,13 +219,14 @@ static void believe(Scheduler *scheduler, Task *task, Range range, Claim claim) 
     if (ledger_examine(task->spec.ledger, range, claim.tally, &sample) == TALLY_SOUND) {
         task_accept(scheduler, task, range, claim);
     } else {
-        task_invalidate(scheduler, task, range, sample);
+        task_invalidate(scheduler, task, range, sample, nullptr);
     }
 }
 
 /* Takes the first result for a piece. */
 void audit_judge(Scheduler *scheduler, Task *task, Member *member, Range range, bool audited,
-                 GBytes *tally) {
+                 const Message *result) {
+    GBytes *tally = result->data;
     Claim claim = {.worker = member->status.identity, .tally = tally};
     uint64_t sample = 0;
     TallyVerdict verdict = ledger_examine(task->spec.ledger, range, tally, &sample);
@@ -236,8 +237,8 @@ void audit_judge(Scheduler *scheduler, Task *task, Member *member, Range range, 
         audit_open(scheduler, task, range, claim);
     } else if (verdict == TALLY_SOUND) {
         task_accept(scheduler, task, range, claim);
-    } else if (member->status.sender.trust != TRUST_REMOTE) {
-        task_invalidate(scheduler, task, range, sample);
+    } else if (member->status.sender.trust != TRUST_REMOTE || task_calls_externs(task)) {
+        task_invalidate(scheduler, task, range, sample, result->transcript);
     } else {
         /* A failed tally holds nothing but the sample, so its one stream gives the same. */
         Audit *audit = audit_open(scheduler, task, range, claim);
@@ -248,8 +249,14 @@ void audit_judge(Scheduler *scheduler, Task *task, Member *member, Range range, 
 }
 
 static bool may_check(const Scheduler *scheduler, const Audit *audit, Member *member) {
+    bool has_waited = scheduler->now - audit->since > CHECKER_WAIT_SECONDS;
+    if (task_calls_externs(audit->task)) { /* failing another, the same worker repeats it */
+        return member_can_run(member, audit->task) &&
+               (member->status.identity->id != audit->claim.worker->id || has_waited ||
+                g_hash_table_size(audit->task->standings) == 1);
+    }
     if (member == scheduler->referee) {
-        return audit->for_referee || scheduler->now - audit->since > CHECKER_WAIT_SECONDS;
+        return audit->for_referee || has_waited;
     }
     const Standing *standing = g_hash_table_lookup(audit->task->standings, member);
     return !audit->for_referee && member->status.identity->id != audit->claim.worker->id &&
@@ -301,6 +308,7 @@ void audit_tick(Scheduler *scheduler) {
         Audit *audit = link->data;
         link = link->next;
         if (audit->lease && audit->lease->member != scheduler->referee &&
+            !task_calls_externs(audit->task) &&
             scheduler->now - audit->lease->granted > ANSWER_WAIT_SECONDS) {
             audit->for_referee = true;
             lease_revoke(scheduler, audit->lease);
@@ -310,7 +318,10 @@ void audit_tick(Scheduler *scheduler) {
 
 void audit_take_check(Scheduler *scheduler, Audit *audit, Member *checker, GBytes *tally) {
     bool upheld = g_bytes_equal(audit->claim.tally, tally);
-    if (!upheld && checker != scheduler->referee) {
+    bool is_excused = !upheld && task_calls_externs(audit->task);
+    if (is_excused) {
+        repeat_note_difference(scheduler, audit, checker);
+    } else if (!upheld && checker != scheduler->referee) {
         audit->rival = claim_new(checker->status.identity, tally);
         audit->for_referee = true;
         return;
@@ -327,6 +338,8 @@ void audit_take_check(Scheduler *scheduler, Audit *audit, Member *checker, GByte
     }
     if (upheld) {
         acquit(scheduler, claim.worker);
+    }
+    if (upheld || is_excused) {
         believe(scheduler, task, range, claim);
     } else {
         task_reopen(scheduler, task, range, 0);

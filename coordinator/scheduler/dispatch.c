@@ -2,7 +2,8 @@
 
    A worker holds up to two long leases, one in hand and one waiting. Beside them it may hold a few
    hundredths of a second of brief ones, which it runs first. So a device stays fed while segments
-   are still tiny, and a short job gets through a cluster that is full of a long one. */
+   are still tiny, and a short job gets through a cluster that is full of a long one. A worker
+   with several slots holds as much for each. */
 #include <math.h>
 
 #include "coordinator/scheduler/state.h"
@@ -14,6 +15,9 @@ enum {
 };
 
 #define SHORTEST_TAIL_SECONDS (2 * BRIEF_SECONDS)
+
+/* Beside a lease this long, the wait for the next is nothing. */
+#define VERY_LONG_SECONDS (4 * LEASE_SECONDS)
 
 /* Until some worker has survived a task, the number of its leases doubles this often. */
 #define TRIAL_DOUBLING_SECONDS 0.25
@@ -42,8 +46,22 @@ static bool has_room(const Member *member, double seconds) {
             brief_seconds += lease->expected;
         }
     }
-    return seconds > BRIEF_SECONDS ? long_leases < LONG_LEASES_HELD
-                                   : brief_seconds < 2 * BRIEF_SECONDS;
+    return seconds > BRIEF_SECONDS ? long_leases < LONG_LEASES_HELD * member->slots
+                                   : brief_seconds < 2 * BRIEF_SECONDS * member->slots;
+}
+
+/* A slow sample that waited here could have been under way on another machine. */
+static bool must_start_at_once(const Task *task, const Standing *standing, double seconds) {
+    return task_calls_externs(task) &&
+           (standing_rate(standing) == 0 || seconds > VERY_LONG_SECONDS);
+}
+
+static uint32_t leases_on(const Member *member, const Task *task) {
+    uint32_t count = 0;
+    for (GList *link = member->leases.head; link; link = link->next) {
+        count += ((const Lease *)link->data)->task == task;
+    }
+    return count;
 }
 
 static bool is_last_chance(unsigned strikes) {
@@ -58,13 +76,13 @@ static bool may_take(const Scheduler *scheduler, const Member *member, unsigned 
 
 static bool is_full(const Member *member) {
     const GList *first = member->leases.head;
-    return member->status.draining || member->leases.length >= MOST_LEASES_HELD ||
+    return member->status.draining || member->leases.length >= MOST_LEASES_HELD * member->slots ||
            (first && is_last_chance(((const Lease *)first->data)->strikes));
 }
 
 /* A program that crashes its workers must not reach them all at once. */
 static bool may_spread(const Scheduler *scheduler, const Task *task) {
-    if (task->tried || !task->started) {
+    if (task->tried || !task->started || task_calls_externs(task)) {
         return true;
     }
     unsigned out = g_hash_table_size(task->leases);
@@ -109,6 +127,15 @@ static void grant_piece(Scheduler *scheduler, Task *task, Member *member, Piece 
                 (Lease){.range = piece->range, .piece = piece, .strikes = piece->strikes});
 }
 
+static uint64_t streams_to_audit(Scheduler *scheduler, Task *task, Standing *standing,
+                                 double seconds) {
+    if (task_calls_externs(task)) {
+        return repeat_draw(scheduler, task, standing);
+    }
+    bool auditable = is_remote(standing->member) && seconds > SHORTEST_TAIL_SECONDS;
+    return auditable ? audit_draw(scheduler, task, standing) : 0;
+}
+
 static Offer offer_streams(Scheduler *scheduler, Task *task, Standing *standing, unsigned strikes) {
     Member *member = standing->member;
     if (!may_take(scheduler, member, strikes)) {
@@ -116,11 +143,11 @@ static Offer offer_streams(Scheduler *scheduler, Task *task, Standing *standing,
     }
     Range range = next_range(scheduler, task, standing, strikes);
     double seconds = lease_estimate(standing, range);
-    if (!has_room(member, seconds)) {
+    if (!has_room(member, seconds) ||
+        (must_start_at_once(task, standing, seconds) && leases_on(member, task) >= member->slots)) {
         return OFFER_NO_ROOM;
     }
-    bool auditable = is_remote(member) && seconds > SHORTEST_TAIL_SECONDS;
-    uint64_t audited = auditable ? audit_draw(scheduler, task, standing) : 0;
+    uint64_t audited = streams_to_audit(scheduler, task, standing, seconds);
     uint64_t count = audited ? MIN(audited, range_size(range)) : range_size(range);
 
     Piece *piece = g_new0(Piece, 1);
@@ -149,7 +176,7 @@ static Offer offer_probe(Scheduler *scheduler, Task *task, Member *member) {
 
 /* Most pilots are interpreted sooner than they could be compiled. */
 static bool is_left_to_referee(const Scheduler *scheduler, const Task *task, const Member *member) {
-    return task->spec.local_only && scheduler->referee && member != scheduler->referee &&
+    return task_stays_local(task) && scheduler->referee && member != scheduler->referee &&
            (!task->started || scheduler->now - task->trial_start < REFEREE_HEAD_START_SECONDS);
 }
 
@@ -246,7 +273,8 @@ static bool offer_from(Scheduler *scheduler, GSequence *line, Member *member) {
 /* A worker that lacks what the entrance test needs is still probed on each task. */
 static Standing *unfinished_entrance(const Scheduler *scheduler, Member *member) {
     Task *entrance = scheduler->entrance;
-    if (!entrance || !member_can_run(member, entrance) || member->features & FEATURE_SPECIALISED) {
+    if (!entrance || entrance->spec.needs & ~member->features ||
+        member->features & FEATURE_SPECIALISED) {
         return nullptr;
     }
     Standing *standing = standing_of(entrance, member);
@@ -278,7 +306,7 @@ void dispatch_task(Scheduler *scheduler, Task *task) {
         if (!task->place || most_strikes(task) < 0) {
             return;
         }
-        bool barred = is_remote(member) && (task->spec.local_only || !may_spread(scheduler, task));
+        bool barred = is_remote(member) && (task_stays_local(task) || !may_spread(scheduler, task));
         if (!barred) {
             dispatch(scheduler, member);
         }

@@ -86,6 +86,7 @@ static void end_if_complete(Scheduler *scheduler, Task *task) {
     if (may_be_complete && ledger_covers_prefix(task->spec.ledger, task->end)) {
         Action *action = end_task(scheduler, task, task->invalid ? ACTION_INVALID : ACTION_DONE);
         action->sample = task->invalid_sample;
+        action->transcript = g_steal_pointer(&task->transcript);
         action->stop = task->stop;
     }
 }
@@ -106,9 +107,12 @@ void task_accept(Scheduler *scheduler, Task *task, Range range, Claim claim) {
 }
 
 /* The range's streams before the failing one were sound, and no tally of them is needed. */
-void task_invalidate(Scheduler *scheduler, Task *task, Range range, uint64_t sample) {
+void task_invalidate(Scheduler *scheduler, Task *task, Range range, uint64_t sample,
+                     GBytes *transcript) {
     task->invalid = true;
     task->invalid_sample = sample;
+    g_bytes_unref(task->transcript);
+    task->transcript = transcript ? g_bytes_ref(transcript) : nullptr;
     want_nothing_from(scheduler, task, range.first);
     end_if_complete(scheduler, task);
 }

@@ -47,7 +47,7 @@ static double backlog(const Member *member) {
     for (GList *link = member->leases.head; link; link = link->next) {
         seconds += ((const Lease *)link->data)->expected;
     }
-    return seconds;
+    return seconds / member->slots;
 }
 
 static void attach(Scheduler *scheduler, Lease *lease) {
@@ -77,6 +77,7 @@ void lease_grant(Scheduler *scheduler, Task *task, Member *member, Lease draft) 
     lease->granted = scheduler->now;
     lease->due = scheduler->now + backlog(member) + lease->expected;
     attach(scheduler, lease);
+    task_bind_externs(task, member);
 
     scheduler->totals.leases_granted++;
     if (lease->timed) {
@@ -160,7 +161,7 @@ static void take_timing(const Scheduler *scheduler, const Lease *lease, double s
 
     WorkerStatus *status = &lease->member->status;
     const Ledger *ledger = lease->task->spec.ledger;
-    status->rate = standing_rate(standing) * ledger_stream_length(ledger);
+    status->rate = standing_rate(standing) * lease->member->slots * ledger_stream_length(ledger);
     status->samples += lease->piece ? ledger_samples_in(ledger, lease->range) : 0;
 }
 
@@ -198,7 +199,7 @@ void lease_take_result(Scheduler *scheduler, Lease *lease, const Message *result
     if (ended.piece) {
         bool audited = ended.piece->audited;
         close_piece(scheduler, ended.task, ended.piece);
-        audit_judge(scheduler, ended.task, ended.member, ended.range, audited, result->data);
+        audit_judge(scheduler, ended.task, ended.member, ended.range, audited, result);
     } else if (ended.audit) {
         audit_take_check(scheduler, ended.audit, ended.member, result->data);
     } else {
@@ -220,6 +221,7 @@ void lease_take_refusal(Scheduler *scheduler, Lease *lease, const char *reason) 
         return;
     }
     lease_give_up(scheduler, lease);
+    task_unbind_if_unused(scheduler, task);
     Standing *standing = standing_of(task, member);
     if (standing->state != STANDING_UNABLE) {
         standing->state = STANDING_UNABLE;

@@ -30,6 +30,7 @@ struct Ledger {
     uint64_t samples;
     uint64_t counted;
     GArray *segments; /* as far as the last one that was ever touched */
+    char *doubt;
 };
 
 Identity *identity_new(uint64_t id, const char *name, const char *kind) {
@@ -104,6 +105,7 @@ void ledger_free(Ledger *ledger) {
     tally_free(ledger->scratch);
     tally_free(ledger->prefix);
     g_array_unref(ledger->segments);
+    g_free(ledger->doubt);
     g_free(ledger);
 }
 
@@ -319,6 +321,14 @@ void ledger_forget(Ledger *ledger, uint64_t worker, RangeSet *reopened) {
     }
 }
 
+const char *ledger_doubt(const Ledger *ledger) {
+    return ledger->doubt;
+}
+
+void ledger_cast_doubt(Ledger *ledger, const char *reason) {
+    ledger->doubt = ledger->doubt ?: g_strdup(reason);
+}
+
 const Tally *ledger_total(Ledger *ledger) {
     tally_clear(ledger->scratch);
     tally_merge(ledger->scratch, ledger->prefix);
@@ -383,7 +393,8 @@ static void put_shares(GByteArray *out, const Segment *segment) {
     }
 }
 
-/* The budget it was saved under, its ranges, and unless there are none its tally and shares. */
+/* The budget it was saved under, its ranges, and unless there are none its tally and shares.
+   Then any doubt. */
 static GBytes *segment_encode(const Ledger *ledger, const Segment *segment) {
     GByteArray *out = g_byte_array_new();
     put_number(out, ledger->samples);
@@ -395,8 +406,11 @@ static GBytes *segment_encode(const Ledger *ledger, const Segment *segment) {
     if (segment->covered.count > 0) {
         g_autoptr(GBytes) tally =
             segment->growing ? tally_encode(segment->growing) : g_bytes_ref(segment->tally);
-        put_blob(out, g_bytes_get_data(tally, nullptr), g_bytes_get_size(tally));
+        put_bytes(out, tally);
         put_shares(out, segment);
+    }
+    if (ledger->doubt) {
+        put_text(out, ledger->doubt);
     }
     return g_byte_array_free_to_bytes(out);
 }
@@ -463,6 +477,11 @@ static bool restore_segment(Ledger *ledger, const SavedSegment *saved) {
         uint64_t unused = 0;
         Range range = segment->covered.ranges[0];
         in.failed |= ledger_examine(ledger, range, segment->tally, &unused) != TALLY_SOUND;
+    }
+    if (in.left > 0) {
+        g_autofree char *doubt = get_text(&in);
+        in.failed |= !*doubt;
+        ledger_cast_doubt(ledger, doubt);
     }
     return reader_finished(&in);
 }

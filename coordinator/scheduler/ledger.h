@@ -71,6 +71,11 @@ void ledger_record(Ledger *ledger, Range range, GBytes *tally, Identity *worker)
 /* Empties each segment that the worker had a part in, and adds its streams to `reopened`. */
 void ledger_forget(Ledger *ledger, uint64_t worker, RangeSet *reopened);
 
+/* Why what is counted may not come out the same again, or NULL. The first reason stands, and is
+   saved with the next segment that changes. */
+const char *ledger_doubt(const Ledger *ledger);
+void ledger_cast_doubt(Ledger *ledger, const char *reason);
+
 /* All that is counted. Good until the next call on this ledger. */
 const Tally *ledger_total(Ledger *ledger);
 

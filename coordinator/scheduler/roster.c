@@ -14,17 +14,17 @@
 
 bool member_can_run(const Member *member, const Task *task) {
     const Standing *standing = g_hash_table_lookup(task->standings, member);
-    return (task->spec.needs & ~member->features) == 0 &&
+    return (task->spec.needs & ~member->features) == 0 && member_suits_externs(member, task) &&
            !(standing && standing->state == STANDING_UNABLE);
 }
 
 Standing *standing_of(Task *task, Member *member) {
     Standing *standing = g_hash_table_lookup(task->standings, member);
     if (!standing) {
-        bool remote = member->status.sender.trust == TRUST_REMOTE;
+        bool probed = member->status.sender.trust == TRUST_REMOTE && !task_calls_externs(task);
         standing = g_new0(Standing, 1);
         standing->member = member;
-        standing->state = remote ? STANDING_UNPROVEN : STANDING_PROVEN;
+        standing->state = probed ? STANDING_UNPROVEN : STANDING_PROVEN;
         g_hash_table_insert(task->standings, member, standing);
     }
     return standing;
@@ -35,16 +35,16 @@ void standing_free(void *standing) {
     g_free(standing);
 }
 
-/* In streams a second; 0 until it has been timed. */
+/* In streams a second, of each of its slots; 0 until it has been timed. */
 double standing_rate(const Standing *standing) {
     return standing->streams / fmax(standing->seconds, 1e-6);
 }
 
 void standing_set_rate(Task *task, Standing *standing, double streams, double seconds) {
-    task->rate -= standing_rate(standing);
+    task->rate -= standing_rate(standing) * standing->member->slots;
     standing->streams = streams;
     standing->seconds = seconds;
-    task->rate += standing_rate(standing);
+    task->rate += standing_rate(standing) * standing->member->slots;
 }
 
 static void refuse(Scheduler *scheduler, Peer peer, const char *reason) {
@@ -57,6 +57,8 @@ static Member *member_new(Sender sender, const Introduction *worker, uint64_t id
     member->status.device = g_strdup(worker->device);
     member->status.sender = sender;
     member->granule = worker->granule;
+    member->slots = MAX(worker->slots, 1);
+    member->externs = worker->externs ? *worker->externs : (ExternVersions){};
     member->features = worker->features;
     member->link.data = member;
     return member;
@@ -160,7 +162,7 @@ static void strike(Scheduler *scheduler, Lease *lease) {
 
 /* A closed connection may be a crash that a lease caused. Silence is the network's doing. */
 void roster_note_crash(Scheduler *scheduler, Member *member) {
-    uint64_t ids[MOST_LEASES_HELD];
+    g_autofree uint64_t *ids = g_new(uint64_t, member->leases.length);
     size_t count = 0;
     for (GList *link = member->leases.head; link; link = link->next) {
         ids[count++] = ((const Lease *)link->data)->id;
@@ -174,12 +176,13 @@ void roster_note_crash(Scheduler *scheduler, Member *member) {
     }
 }
 
-/* Only where there is someone else to try: a lone worker would just start again. */
+/* Only where there is someone else to try: a lone worker would just start again. An extern's
+   calls may vary without bound, and have a time limit of their own. */
 static bool is_overdue(const Scheduler *scheduler, const Lease *lease) {
     double allowed = fmax(OVERDUE_SECONDS, OVERDUE_FACTOR * (lease->due - lease->granted));
     unsigned workers = scheduler->members.length - (scheduler->referee != nullptr);
     return lease->timed && scheduler->now - lease->granted > allowed && workers > 1 &&
-           lease->member != scheduler->referee;
+           lease->member != scheduler->referee && !task_calls_externs(lease->task);
 }
 
 void roster_take_heartbeat(Scheduler *scheduler, Member *member, const Message *heartbeat) {
@@ -227,6 +230,10 @@ GPtrArray *scheduler_workers(const Scheduler *scheduler) {
 }
 
 char *scheduler_why_waiting(const Scheduler *scheduler, const Task *task) {
+    char *lack = why_externs_are_lacking(scheduler, task);
+    if (lack) {
+        return lack;
+    }
     bool any = false;
     for (GList *link = scheduler->members.head; link; link = link->next) {
         const Member *member = link->data;

@@ -15,6 +15,7 @@
 
 void action_free(Action *action) {
     message_clear(&action->message);
+    g_bytes_unref(action->transcript);
     g_free(action->text);
     g_free(action);
 }
@@ -53,8 +54,12 @@ static int by_turn(const void *left, const void *right, void *unused [[maybe_unu
     return (a->spec.job > b->spec.job) - (a->spec.job < b->spec.job);
 }
 
+bool task_stays_local(const Task *task) {
+    return task->spec.local_only && !task_calls_externs(task);
+}
+
 static void join_line(Scheduler *scheduler, Task *task) {
-    GSequence *line = task->spec.local_only ? scheduler->local_line : scheduler->line;
+    GSequence *line = task_stays_local(task) ? scheduler->local_line : scheduler->line;
     double seconds = fmin((double)task->open[0].size * GUESSED_STREAM_SECONDS, TURN_SECONDS);
     task->turn = fmax(task->turn, scheduler->turn);
     task->turn_end = task->turn + seconds / task->spec.priority;
@@ -165,6 +170,8 @@ static void task_free(Scheduler *scheduler, Task *task) {
     g_bytes_unref(task->spec.program);
     g_bytes_unref(task->spec.late_program);
     g_bytes_unref(task->answer);
+    g_bytes_unref(task->transcript);
+    g_free(task->open_externs);
     g_hash_table_unref(task->leases);
     g_hash_table_unref(task->standings);
     g_free(task->last_refusal);

@@ -3,7 +3,8 @@
    simulation can drive it through any fault.
 
    Whatever is lost, late or repeated, each stream enters a ledger once. Nothing from a remote
-   worker enters one before that worker has matched the interpreter on the same program. */
+   worker enters one before that worker has matched the interpreter on the same program, unless
+   that calls externs, which the interpreter does not have. */
 #pragma once
 
 #include "coordinator/scheduler/ledger.h"
@@ -27,7 +28,10 @@ typedef struct {
     GBytes *late_program; /* from `late_sample` on, which starts a segment; may be NULL */
     uint64_t late_sample;
     bool paused;     /* to begin with */
-    bool local_only; /* all else rests on it, so no remote worker is given it */
+    bool local_only; /* all else rests on it, so no remote worker is given it, but for externs */
+
+    /* Those that it calls; may be NULL. Its first lease fills in any version that is open. */
+    ExternVersions *externs;
 
     /* Asked at each checkpoint in turn, of all that lies before it. May be NULL. */
     bool (*suffices)(void *context, const Tally *prefix);
@@ -72,6 +76,7 @@ typedef struct {
     Message message;
     int64_t job;
     uint64_t sample;
+    GBytes *transcript; /* of that sample's calls of externs, or NULL */
     Stop stop;
     char *text;
 } Action;

@@ -6,7 +6,8 @@
      roster.c      workers joining and leaving
      lease.c       granting a lease, and the ways it can end
      dispatch.c    which lease a worker gets next
-     audit.c       what is believed */
+     audit.c       what is believed
+     externs.c     how all that differs for the user's own code */
 #pragma once
 
 #include "coordinator/scheduler/scheduler.h"
@@ -25,7 +26,9 @@ enum {
 typedef struct {
     WorkerStatus status;
     uint32_t granule;
+    uint32_t slots;
     Features features;
+    ExternVersions externs;
     double heard;
     GQueue leases;
     GList link; /* in the scheduler's `members` */
@@ -106,11 +109,13 @@ struct Task {
     GHashTable *standings; /* by member */
     double rate;           /* streams a second, of all its workers */
     char *last_refusal;
+    ExternVersions *open_externs; /* as they were before a lease bound them; else NULL */
 
     /* Nothing from `end` on is wanted: `stop` ends the job there, or a sample fails it. */
     uint64_t end;
     uint64_t invalid_sample;
-    double deadline; /* infinite unless its time is running */
+    GBytes *transcript; /* of that sample, if it calls externs */
+    double deadline;    /* infinite unless its time is running */
     Stop stop;
     bool invalid;
     bool ended;
@@ -167,10 +172,12 @@ void advance_virtual_time(Scheduler *scheduler, double seconds);
 void task_charge(Scheduler *scheduler, Task *task, double seconds);
 void task_recall(Scheduler *scheduler, Task *task, uint64_t first);
 void task_suspend(Scheduler *scheduler, Task *task);
+bool task_stays_local(const Task *task);
 
 /* ending.c */
 void task_accept(Scheduler *scheduler, Task *task, Range range, Claim claim);
-void task_invalidate(Scheduler *scheduler, Task *task, Range range, uint64_t sample);
+void task_invalidate(Scheduler *scheduler, Task *task, Range range, uint64_t sample,
+                     GBytes *transcript);
 void task_fail(Scheduler *scheduler, Task *task, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void task_review(Scheduler *scheduler, Task *task);
 void task_start_clock(Scheduler *scheduler, Task *task);
@@ -208,9 +215,18 @@ void probe_recall_all(Scheduler *scheduler, Task *task);
 void probe_take_answer(Scheduler *scheduler, Task *task, Member *member, GBytes *answer);
 uint64_t audit_draw(Scheduler *scheduler, Task *task, Standing *standing);
 void audit_judge(Scheduler *scheduler, Task *task, Member *member, Range range, bool audited,
-                 GBytes *tally);
+                 const Message *result);
 bool audit_offer(Scheduler *scheduler, Member *member);
 void audit_take_check(Scheduler *scheduler, Audit *audit, Member *checker, GBytes *tally);
 void audit_set_lease(Scheduler *scheduler, Audit *audit, Lease *lease);
 void audit_tick(Scheduler *scheduler);
 void audit_abandon(Scheduler *scheduler, Audit *audit);
+
+/* externs.c */
+bool task_calls_externs(const Task *task);
+bool member_suits_externs(const Member *member, const Task *task);
+void task_bind_externs(Task *task, const Member *member);
+void task_unbind_if_unused(Scheduler *scheduler, Task *task);
+char *why_externs_are_lacking(const Scheduler *scheduler, const Task *task);
+uint64_t repeat_draw(Scheduler *scheduler, const Task *task, Standing *standing);
+void repeat_note_difference(Scheduler *scheduler, const Audit *audit, const Member *checker);

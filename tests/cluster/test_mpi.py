@@ -166,3 +166,8 @@ def test_a_binding_that_leaves_cores_unused_is_pointed_out(mpi):
     bound, free = (mpi(1, "run", "job.json", "--samples", 1e6, launch=["--bind-to", binding])
                    for binding in ("hwthread", "none"))
     assert "--bind-to none" in bound.stderr and free.stderr == ""
+
+
+def test_ranks_take_no_externs(mpi):
+    process = mpi(2, "run", "job.json", "--extern", "f=cmd:cat")
+    assert process.returncode == 2 and "ulam-mpi takes no --extern" in process.stderr

@@ -57,3 +57,9 @@ def test_a_path_stays_a_path(cluster, recruit):
     odd.symlink_to(cluster.binary)
     assert recruit(HOSTS[0], "--ulam", odd).returncode == 0
     assert not (cluster.folder / "ran").exists()
+
+
+def test_workers_get_their_externs(cluster, recruit):
+    assert recruit(HOSTS[0], "--extern", "same=cmd:sed -u 's/ .*//'").returncode == 0
+    job = {"model": "extern same(a, b) -> y; u ~ uniform(0, 1); output gap = same(u, 7) - u", "samples": 100}
+    assert cluster.ask("submit", "-", "--wait", job=job)["outputs"]["gap"]["sd"] == 0

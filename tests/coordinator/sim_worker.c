@@ -57,8 +57,14 @@ static void drop_leases(SimWorker *worker) {
 static void greet(Simulation *simulation, SimWorker *worker) {
     drop_leases(worker);
     worker->heard = simulation->now;
-    Introduction introduction = {worker->instance, "simulated",          "cpu",
-                                 "a formula",      worker->spec.granule, worker->spec.features};
+    Introduction introduction = {
+        .instance = worker->instance,
+        .name = "simulated",
+        .kind = "cpu",
+        .device = "a formula",
+        .granule = worker->spec.granule,
+        .features = worker->spec.features,
+    };
     tell_coordinator(
         simulation, worker,
         (Message){.type = MESSAGE_HELLO, .version = WIRE_VERSION, .introduction = introduction});

@@ -7,14 +7,17 @@ static GBytes *encode_example(MessageType type) {
     g_autoptr(GBytes) data = g_bytes_new_static("tally", 5);
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(uint64_t));
     g_array_append_vals(held, (uint64_t[]){1, UINT64_MAX}, 2);
+    ExternVersions externs = {1, {{"solver", "0123456789abcdef"}}};
     return message_encode(&(Message){
         .type = type,
         .version = WIRE_VERSION,
-        .introduction = {7, "nœud", "cpu", "2 threads", 128, features_of_this_release()},
+        .introduction = {7, "nœud", "cpu", "2 threads", 128, 2, features_of_this_release(),
+                         &externs},
         .lease = UINT64_MAX,
         .terms = {.program = program_hash(data), .seed = UINT64_MAX, .sample_count = INT64_MAX},
         .seconds = 0.5,
         .data = data,
+        .transcript = data,
         .text = "a reason",
         .held = held,
     });

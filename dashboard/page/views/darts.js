@@ -170,7 +170,7 @@ export function dartsCard() {
     element,
     close: () => setRunning(false),
     show(focus) {
-      applies = focus.output.hits !== undefined && !focus.job.points;
+      applies = focus.output.hits !== undefined && !focus.job.points && !focus.job.extern_versions;
       // A job that has only just begun has nothing saved yet. Its next update tries again.
       if (applies && !source?.samples.count) load(focus).catch(() => {});
       if (output === focus.name) return;

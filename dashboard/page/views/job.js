@@ -98,8 +98,12 @@ function recordText(job) {
     .toSorted((a, b) => b.samples - a.samples)
     .map(({ name, kind, samples }) => `${name} (${kind}) ${Math.round((100 * samples) / job.samples)}%`);
   const others = shares.length > 8 ? ` and ${count(shares.length - 8)} more` : "";
+  const externs = Object.entries(job.extern_versions ?? {}).map(
+    ([name, version]) => `Extern ${name}, version ${version}. `,
+  );
   return (
     `Seed ${job.seed}, ${job.sampler}, ${job.arithmetic}, digest ${job.digest}. ` +
+    externs.join("") +
     `Computed by ${shares.slice(0, 8).join(", ")}${others}.`
   );
 }
