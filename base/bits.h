@@ -35,3 +35,10 @@ static inline uint64_t reversed_bits(uint64_t word) {
     word = (word & 0x0f0f0f0f0f0f0f0f) << 4 | (word >> 4 & 0x0f0f0f0f0f0f0f0f);
     return __builtin_bswap64(word);
 }
+
+/* For qsort. Neither may be NaN. */
+static inline int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}

@@ -5,9 +5,10 @@
 #include "base/terms.h"
 
 static const CellKind kinds[BANK_COUNT] = {
-    [BANK_SUM] = CELL_SUM,     [BANK_SQUARES] = CELL_SUM, [BANK_PRODUCTS] = CELL_SUM,
-    [BANK_MIN] = CELL_MIN,     [BANK_BIN_MIN] = CELL_MIN, [BANK_MAX] = CELL_MAX,
-    [BANK_BIN_MAX] = CELL_MAX,
+    [BANK_SUM] = CELL_SUM,         [BANK_SQUARES] = CELL_SUM, [BANK_PRODUCTS] = CELL_SUM,
+    [BANK_MIN] = CELL_MIN,         [BANK_BIN_MIN] = CELL_MIN, [BANK_MAX] = CELL_MAX,
+    [BANK_BIN_MAX] = CELL_MAX,     [BANK_WEIGHTS] = CELL_SUM, [BANK_UNWEIGHTED] = CELL_MIN,
+    [BANK_BIN_WEIGHTS] = CELL_SUM,
 };
 
 uint32_t layout_slots(const Layout *layout, bool yes_no) {
@@ -61,6 +62,10 @@ static void measure(const Layout *layout, uint64_t lengths[BANK_COUNT]) {
         outputs * terms_per_output(layout->factor_count) * (TERM_SUMS + replicates);
     lengths[BANK_PIXELS] = (uint64_t)layout->image.x.pixels * layout->image.y.pixels;
     lengths[BANK_SHADES] = lengths[BANK_PIXELS];
+    uint64_t weighted = is_weighted(layout) ? numbers : 0;
+    lengths[BANK_WEIGHTS] = weighted * (WEIGHT_V + replicates);
+    lengths[BANK_UNWEIGHTED] = weighted * UNWEIGHTED_CELLS;
+    lengths[BANK_BIN_WEIGHTS] = weighted > 0 ? lengths[BANK_BINS] * BIN_WEIGHT_CELLS : 0;
 }
 
 void layout_banks(const Layout *layout, Bank banks[BANK_COUNT]) {
@@ -100,9 +105,11 @@ void layout_clear(Layout *layout) {
         g_free(layout->outputs[i].name);
         g_free(layout->outputs[i].binning);
         g_free(layout->outputs[i].edges);
+        g_free(layout->outputs[i].failure_point);
     }
     g_free(layout->outputs);
     g_strfreev(layout->factors);
+    g_strfreev(layout->weighting.inputs);
     g_free(layout->image.x.input);
     g_free(layout->image.y.input);
 }

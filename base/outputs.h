@@ -6,6 +6,7 @@
 
 #include "base/binning.h"
 #include "base/cells.h"
+#include "base/weights.h"
 
 /* The banks of a job's program. With d = (value - pivot) / 2^scale: */
 enum {
@@ -29,6 +30,10 @@ enum {
     BANK_SHADES,   /* and the sum of their shades, which may be negative */
 
     BANK_GIVEN, /* by condition and replicate: the valid samples that meet it */
+
+    BANK_WEIGHTS, /* under `vegas` and `rare`; see weights.h */
+    BANK_UNWEIGHTED,
+    BANK_BIN_WEIGHTS,
     BANK_COUNT,
 };
 
@@ -45,8 +50,8 @@ typedef struct {
     bool yes_no;   /* takes only the values 0 and `yes_value` */
     bool random;   /* may depend on a draw; if not, it has no error at all */
     uint32_t condition; /* from 1, if only the samples that meet one count; outputs may share it */
-    double yes_value;
-    double least; /* proved bounds on the value, possibly infinite */
+    double yes_value;   /* kept under `vegas` and `rare`, where no output is summed as yes/no */
+    double least;       /* proved bounds on the value, possibly infinite */
     double greatest;
 
     /* The compiler leaves the rest zero. */
@@ -57,6 +62,7 @@ typedef struct {
     double *edges;       /* of the bins that the job chose, ascending */
     uint32_t edge_count; /* 0 if it chose none */
     uint32_t first_chosen;
+    double *failure_point; /* by the inputs of its Weighting; NULL if it has none */
 } Output;
 
 /* One direction of an image: an input, and the range of it that the pixels cover. */
@@ -91,9 +97,20 @@ typedef struct {
     char **factors; /* of a sensitivity study; NULL, or ending with it */
     uint32_t factor_count;
     Image image;
+    Weighting weighting;
     uint32_t first[BANK_COUNT]; /* where its cells start in each bank, after earlier points' */
     uint32_t first_pilot;
 } Layout;
+
+static inline bool is_weighted(const Layout *layout) {
+    return layout->weighting.method != METHOD_PLAIN;
+}
+
+/* In the sense of weights.h. `rare` does not adapt to an output that is no event. */
+static inline bool is_ratio(const Layout *layout, const Output *output) {
+    return output->condition > 0 ||
+           (layout->weighting.method == METHOD_RARE && output->yes_value == 0);
+}
 
 /* How many outputs are yes/no, or how many are not. */
 uint32_t layout_slots(const Layout *layout, bool yes_no);

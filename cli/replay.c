@@ -4,9 +4,11 @@
 
 #include "cli/job_file.h"
 #include "cli/options.h"
+#include "cli/trial.h"
 #include "proto/number.h"
 #include "proto/param.h"
 #include "proto/plan.h"
+#include "worker/extern/extern_device.h"
 #include "worker/extern/externs.h"
 
 static const struct {
@@ -81,12 +83,22 @@ static bool read_point(const char *text, const Job *job, uint64_t *point, GError
     return !text || option_count("--point", text, 1, points, point, error);
 }
 
+/* What a sample draws depends on the rounds, so they are run again. */
+static Plan *adapted_plan(const Job *job, char **extern_options, GError **error) {
+    g_autoptr(Device) device = extern_options
+                                   ? extern_device_open(extern_options, nullptr, 0, error)
+                                   : device_open("cpu", 0, error);
+    return device ? trial_plan(device, job, error) : nullptr;
+}
+
 static ExitStatus replay_job(const char *path, const JobOptions *options, uint64_t sample,
-                             const char *point_text, Externs *externs, Format format) {
+                             const char *point_text, char **extern_options, Format format) {
     uint64_t point = 1;
     g_autoptr(GError) error = nullptr;
     g_autoptr(Job) job = job_file_load(path, options, &error);
-    if (!job || !read_point(point_text, job, &point, &error)) {
+    g_autoptr(Externs) externs = nullptr;
+    if (!job || !read_point(point_text, job, &point, &error) ||
+        (extern_options && !(externs = externs_open(extern_options, &error)))) {
         return command_fail(error);
     }
     if (job->seed_drawn) {
@@ -94,8 +106,12 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
             "the job's seed is \"random\"; give the one that its result names, with --seed");
         return STATUS_BAD_INPUT;
     }
+    g_autoptr(Plan) plan = nullptr;
+    if (job->method != METHOD_PLAIN && !(plan = adapted_plan(job, extern_options, &error))) {
+        return command_fail(error);
+    }
     g_auto(Diagnostic) fault = {};
-    g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
+    g_autoptr(GPtrArray) models = plan_replay_models(job, plan, &fault);
     Model *model = models ? models->pdata[point - 1] : nullptr;
     g_auto(DirectCaller) caller = direct_caller(externs);
     if (model && externs) {
@@ -128,14 +144,12 @@ static ExitStatus run(CommandLine *line) {
     g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
     uint64_t sample = 0;
-    g_autoptr(Externs) externs = nullptr;
     if (!command_line_parse(line, &error) ||
         !format_options_read(&format_options, &format, &error) ||
-        !read_sample(sample_text, &sample, &error) ||
-        (extern_options && !(externs = externs_open(extern_options, &error)))) {
+        !read_sample(sample_text, &sample, &error)) {
         return command_fail(error);
     }
-    return replay_job(command_line_operand(line), &job_options, sample, point_text, externs,
+    return replay_job(command_line_operand(line), &job_options, sample, point_text, extern_options,
                       format);
 }
 

@@ -38,7 +38,7 @@ static Tally *run_soundly(Device *device, const Job *job, const Plan *plan, Stag
     g_autoptr(Tally) tally = trial_run(device, plan, stage, work, error);
     uint64_t sample = 0;
     if (tally && tally_failed(tally, &sample)) {
-        g_autofree char *explanation = plan_explain_failure(job, sample, nullptr);
+        g_autofree char *explanation = plan_explain_failure(job, plan, sample, nullptr);
         error_set(error, ERROR_FAILED, "%s", explanation);
         return nullptr;
     }
@@ -48,7 +48,7 @@ static Tally *run_soundly(Device *device, const Job *job, const Plan *plan, Stag
 Plan *trial_plan(Device *device, const Job *job, GError **error) {
     g_auto(Diagnostic) fault = {};
     g_autoptr(Plan) plan = plan_compile(job, &fault);
-    if (plan && !plan_is_ready(plan)) {
+    while (!fault.message && !plan_is_ready(plan)) {
         g_autoptr(Tally) pilot = run_soundly(device, job, plan, STAGE_PILOT, error);
         if (!pilot) {
             return nullptr;

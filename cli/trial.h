@@ -6,7 +6,7 @@
 
 Tally *trial_run(Device *device, const Plan *plan, Stage stage, Work work, GError **error);
 
-/* A ready plan, whose pilot has run on the device. */
+/* A ready plan, whose pilots have run on the device. */
 Plan *trial_plan(Device *device, const Job *job, GError **error);
 
 /* An object of the job's inputs by name, each with its `mean`, `sd` and `stderr` from up to a

@@ -162,7 +162,8 @@ static void take_compiled(void *data, const GError *error [[maybe_unused]]) {
 static bool explain(void *data, GError **error [[maybe_unused]]) {
     Errand *errand = data;
     const Run *run = errand->entry->run;
-    errand->explanation = plan_explain_failure(run->job, run->invalid_sample, run->transcript);
+    errand->explanation =
+        plan_explain_failure(run->job, run->plan, run->invalid_sample, run->transcript);
     return true;
 }
 

@@ -4,6 +4,7 @@ add_library(model STATIC
     builder.c
     call.c
     context.c
+    coordinates.c
     copula.c
     correlate.c
     diagnostic.c
@@ -39,6 +40,7 @@ add_library(model STATIC
     lexer.c
     loop.c
     lower.c
+    margins.c
     maths.c
     model.c
     operator.c
@@ -49,6 +51,7 @@ add_library(model STATIC
     parse_statement.c
     points.c
     prelude.c
+    problem.c
     program.c
     range.c
     replay.c
@@ -61,11 +64,13 @@ add_library(model STATIC
     statement.c
     summary.c
     survey.c
+    tilt.c
     transcript.c
     validate.c
     value.c
     variable.c
     variants.c
+    weighted_sums.c
 )
 target_link_libraries(model PUBLIC base)
 

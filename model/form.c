@@ -9,6 +9,7 @@
 #include "model/inputs.h"
 #include "model/invariant.h"
 #include "model/points.h"
+#include "model/problem.h"
 
 static const Source *source_of(Context *context, const ModelSpec *spec) {
     size_t length = strlen(spec->source);
@@ -149,9 +150,9 @@ static void add_run(Form *form, const Named *declared, uint32_t position, Value 
     double yes =
         value.tensor ? is_zero_or_one(range) : yes_value_of(form->builder, &decider.scalar);
     if (output.random && isnormal(yes)) {
-        output.yes_no = true;
+        output.yes_no = form->method == METHOD_PLAIN; /* a weighted yes is any number */
         output.yes_value = yes;
-        value = decider;
+        value = output.yes_no ? decider : value;
     }
     APPEND(context, form->runs, (OutputRun){value, .first = form->outputs.count, .given = given});
     output.condition = number_condition(form, &form->runs.items[form->runs.count - 1]);
@@ -192,6 +193,7 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
         .builder = builder_new(context),
         .arithmetic = spec->arithmetic,
         .sampler = spec->sampler,
+        .method = spec->method,
         .replicates = spec->replicates ?: 1,
         .skip_invalid = spec->skip_invalid,
         .studies_sensitivity = spec->sensitivity && !spec->inputs_as_outputs,
@@ -224,6 +226,9 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
         list_factors(form);
     }
     fit_points(form, spec);
+    if (form->method != METHOD_PLAIN) {
+        pose_problem(form);
+    }
     if (spec->arithmetic == ARITHMETIC_FIXED) {
         make_fixed(form, spec->fraction_bits ?: DEFAULT_FRACTION_BITS);
     }

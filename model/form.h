@@ -1,6 +1,7 @@
 /* The model form: what one sample computes, with its draws, maths calls and checks still nodes. */
 #pragma once
 
+#include "base/proposal.h"
 #include "model/ast.h"
 #include "model/value.h"
 
@@ -41,6 +42,8 @@ typedef struct {
     double unit;
 } OutputRun;
 
+typedef struct Coordinates Coordinates;
+
 typedef struct {
     Builder *builder;
     Arithmetic arithmetic;
@@ -66,6 +69,13 @@ typedef struct {
     LIST(const char *) factors;
     uint32_t *factor_numbers; /* by node, of each draw */
     LIST(const char *) warnings;
+
+    /* The rest are for a method other than the plain one. */
+    Method method;
+    Problem problem;
+    Coordinates *coordinates;
+    struct Margins *margins;
+    LIST(Value) failure_inputs;
 } Form;
 
 static inline bool can_run_out_of_turns(const Form *form) {

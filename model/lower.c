@@ -5,6 +5,8 @@
 
 #include "model/maths.h"
 #include "model/ops.h"
+#include "model/problem.h"
+#include "model/tilt.h"
 #include "model/variants.h"
 
 /* A larger loop is not worth writing twice to save half a draw. */
@@ -99,7 +101,7 @@ static void lower_if(Lowering *l, const Node *node, Scalar condition) {
 /* Two turns at a time use both halves of a pair of draws. */
 static uint32_t turns_at_a_time(const Lowering *l, const Survey *body, uint64_t turns) {
     bool is_small = body->cost <= MOST_DOUBLED_COST && !body->nested_draws;
-    bool wastes = !l->form->studies_sensitivity && draws_leave_half(&l->draws, body);
+    bool wastes = !l->form->studies_sensitivity && !l->tilt && draws_leave_half(&l->draws, body);
     return turns > 1 && is_small && wastes ? 2 : 1;
 }
 
@@ -135,7 +137,7 @@ static void lower_loop(Lowering *l, const Node *loop) {
     }
 }
 
-static Scalar sample_number(Lowering *l) {
+Scalar sample_number(Lowering *l) {
     Builder *builder = l->builder;
     Scalar length = constant_bits(TYPE_I64, l->stream_length);
     Scalar first = build_binary(builder, OP_MUL, build_source(builder, OP_STREAM), length);
@@ -148,6 +150,9 @@ static Scalar lower_value(Lowering *l, const Node *node, const Scalar *operands)
     case OP_LOAD:
         return build_load(l->builder, node->storage, operands[0]);
     case OP_DRAW:
+        if (l->tilt) {
+            return tilt_draw(l, node);
+        }
         return l->variants ? variant_draw(l, node) : draw_next(&l->draws, node->immediate);
     case OP_STREAM:
         return sample_number(l);
@@ -187,6 +192,9 @@ static void lower_node(Lowering *l, const Node *node) {
     default:
         l->values[node->id] = narrowed(l->builder, lower_value(l, node, operands), node->range);
     }
+    if (l->shortfalls) {
+        round_watch(l, node);
+    }
 }
 
 static void lower_region(Lowering *l, const Region *region) {
@@ -216,6 +224,7 @@ Lowering *lowering_new(Context *context, const Form *form, Arithmetic arithmetic
     l->builder->externs = form->builder->externs;
     l->e = elaborator_new(l->builder);
     l->arithmetic = arithmetic;
+    l->weight = real(1);
     l->values = NEW(context, Scalar, form->builder->node_count);
     return l;
 }
@@ -226,10 +235,11 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
     const Region *sample = lowering->form->builder->root;
     Survey survey = survey_of(sample);
     lowering->draws = draws_begin(lowering->e, lowering->form, lowering->arithmetic, stream_length);
+    lowering->stream_length = stream_length;
+    lowering->tilt = tilt_begin(lowering);
     /* A circuit would need all of its parts twice. */
     bool suits_circuit = lowering->arithmetic == ARITHMETIC_FIXED;
     uint32_t stride = suits_circuit ? 1 : turns_at_a_time(lowering, &survey, stream_length);
-    lowering->stream_length = stream_length;
     lower_invariants(lowering, sample);
     Scalar length = build_source(builder, OP_LENGTH);
     Scalar pass = begin_loop(builder, stream_length / stride);
@@ -240,6 +250,9 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
         build_store(builder, lowering->invalid, index_at(0), boolean(false));
         if (lowering->draws.points) {
             points_start_sample(lowering->draws.points, lowering->sample, sample_number(lowering));
+        }
+        if (lowering->tilt) {
+            tilt_start_sample(lowering);
         }
         if (lowering->form->studies_sensitivity) {
             lower_variants(lowering, lower_sample);

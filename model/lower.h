@@ -3,6 +3,7 @@
 
 #include "model/draws.h"
 
+typedef struct Tilt Tilt;
 typedef struct Variants Variants;
 
 typedef struct {
@@ -16,6 +17,13 @@ typedef struct {
     Scalar sample;      /* i32: its number within the stream */
     Storage *invalid;   /* whether it has failed a check */
     Variants *variants; /* NULL but in a sensitivity study */
+
+    /* Under `vegas` and `rare`, draws come from one of the first two, if either is set. */
+    const Round *round;
+    const Proposal *proposal;
+    Tilt *tilt;
+    Scalar weight;
+    Storage *shortfalls; /* by leaf, in a round that reports them */
 
     /* Only for a replay, which notes faults and runs on. Each holds a site's number plus one. */
     Storage *first_fault;
@@ -35,3 +43,6 @@ Value lowered_value(Lowering *lowering, Value value);
 Scalar lowered_given(Lowering *lowering, Value given, Scalar position);
 
 Scalar sample_is_invalid(Lowering *lowering);
+
+/* Within the job, as an i64. */
+Scalar sample_number(Lowering *l);

@@ -1,8 +1,10 @@
 #include "model/model.h"
 
+#include "model/problem.h"
 #include "model/replay.h"
 #include "model/scatter.h"
 #include "model/summary.h"
+#include "model/tilt.h"
 #include "model/variants.h"
 
 /* In the units of op_info. A stream must outweigh the cost of seeding it and of its tallies. */
@@ -23,6 +25,8 @@ struct Model {
     uint32_t pilot_samples;
     Program *tracing[2]; /* before LATE_SAMPLE and from there on; made when first needed */
     Caller *caller;
+    const Round *round;
+    const Proposal *proposal;
 };
 
 typedef struct {
@@ -137,6 +141,29 @@ void model_set_lengths(Model *model, uint32_t stream_length, uint32_t pilot_samp
     model->pilot_samples = pilot_samples;
 }
 
+const Problem *model_problem(const Model *model) {
+    return &model->form->problem;
+}
+
+static void draw_from(Model *model, const Round *round, const Proposal *proposal) {
+    g_clear_pointer(&model->tracing[0], program_free);
+    g_clear_pointer(&model->tracing[1], program_free);
+    model->round = round;
+    model->proposal = proposal;
+}
+
+void model_set_round(Model *model, const Round *round) {
+    draw_from(model, round, nullptr);
+}
+
+void model_set_proposal(Model *model, const Proposal *proposal) {
+    draw_from(model, nullptr, proposal);
+}
+
+bool model_has_strata(const Model *model) {
+    return tilt_has_strata(model->form);
+}
+
 bool model_variable_bounds(const Model *model, const char *name, double *least, double *greatest) {
     Value value = final_number(model->form, name);
     if (!has_value(value)) {
@@ -150,7 +177,7 @@ bool model_variable_bounds(const Model *model, const char *name, double *least, 
 bool model_has_late_stage(const Model *model) {
     unsigned rounded_draws = 1U << DRAW_NORMAL | 1U << DRAW_EXPONENTIAL;
     return model->form->arithmetic == ARITHMETIC_MIXED && !is_stratified(model->form->sampler) &&
-           draws_in(&model->survey) & rounded_draws;
+           (model->form->method == METHOD_RARE || draws_in(&model->survey) & rounded_draws);
 }
 
 typedef struct {
@@ -168,8 +195,12 @@ static void lower(void *argument) {
     Arithmetic arithmetic = request->stage == STAGE_LATE ? ARITHMETIC_F64 : model->form->arithmetic;
     Lowering *lowering = lowering_new(request->context, model->form, arithmetic);
     uint32_t length = model_stream_length(model);
+    lowering->round = model->round;
+    lowering->proposal = model->proposal;
     if (request->traces) {
         request->program = tracing_program(lowering, length);
+    } else if (model->round) {
+        request->program = round_program(lowering, length);
     } else if (request->stage == STAGE_PILOT) {
         request->program = pilot_program(lowering, length, model->pilot_samples, request->layout);
     } else {

@@ -51,6 +51,7 @@ typedef struct {
     bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
     uint32_t fraction_bits; /* of `fixed`; 0 for the default */
     double extern_seconds;  /* 0 for the default */
+    Method method;
     Sampler sampler;
     uint32_t replicates;  /* of `sobol` */
     const uint32_t *grid; /* how many points lie along each input, */
@@ -101,6 +102,22 @@ uint32_t model_pilot_samples(const Model *model);
 
 /* Replaces those two, as the points of a sweep must agree on them. Call it before any program. */
 void model_set_lengths(Model *model, uint32_t stream_length, uint32_t pilot_samples);
+
+/* For a method other than the plain one; see base/proposal.h. */
+typedef struct Problem Problem;
+typedef struct Proposal Proposal;
+typedef struct Round Round;
+
+const Problem *model_problem(const Model *model);
+
+/* From now on the pilot's program is that of the round, and a replay shows its points. */
+void model_set_round(Model *model, const Round *round);
+
+/* From now on every program draws from the proposal. Either must outlive that use. */
+void model_set_proposal(Model *model, const Proposal *proposal);
+
+/* Whether a stream's samples are spread over strata. */
+bool model_has_strata(const Model *model);
 
 /* The proved bounds on a variable at the end of a sample. False unless it is a single number. */
 bool model_variable_bounds(const Model *model, const char *name, double *least, double *greatest);

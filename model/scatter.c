@@ -82,6 +82,17 @@ static Scalar atom_cell(const Output *output, uint32_t part) {
     return index_at(output->first_bin + part);
 }
 
+static void weigh_bin(const Scatter *s, Scalar bin) {
+    Builder *builder = s->l->builder;
+    Scalar first = build_binary(builder, OP_MUL, bin, index_at(BIN_WEIGHT_CELLS));
+    Scalar power = real(1);
+    for (uint32_t i = 0; i < BIN_WEIGHT_CELLS; i++) {
+        power = build_binary(builder, OP_MUL, power, s->l->weight);
+        tally_at(builder, s->layout, BANK_BIN_WEIGHTS,
+                 build_binary(builder, OP_ADD, first, index_at(i)), power);
+    }
+}
+
 static void scatter_to_bins(const Scatter *s) {
     Elaborator *e = s->l->e;
     Binning most = {};
@@ -109,6 +120,9 @@ static void scatter_to_bins(const Scatter *s) {
         cell = build_select(e->builder, is_atom, setting_of(s, atom_cell, i).scalar, cell);
     }
     count_at(s, BANK_BINS, cell);
+    if (is_weighted(s->layout)) {
+        weigh_bin(s, cell);
+    }
     if (most.lumpy) {
         begin_if(e->builder, is_binned);
         tally_at(e->builder, s->layout, BANK_BIN_MIN, cell, x.scalar);

@@ -6,6 +6,7 @@
 #include "model/flatten.h"
 #include "model/indices.h"
 #include "model/scatter.h"
+#include "model/weighted_sums.h"
 
 enum { FIRST_SUM_BANK = BANK_SUM, SUM_BANKS = BANK_MAX + 1 - FIRST_SUM_BANK };
 
@@ -18,6 +19,7 @@ typedef struct {
     Value factors;
     Tensor *deviations; /* by output, in the sample being recorded; only for their products */
     Indices *indices;
+    WeightedSums *weighted;
     FixedSums **fixed_sums; /* by run; NULL where it is summed as f64 */
 } Summary;
 
@@ -75,6 +77,8 @@ static void add_element(Lowering *l, Summary *summary, uint32_t run_number, Elem
     OutputRun run = l->form->runs.items[run_number];
     Scalar slot = slot_of(builder, element.outputs, element.position);
     Scalar given = lowered_given(l, run.given, element.position);
+    Scalar summed = summary->weighted ? weighted_value(l, summary->weighted, slot, element.value)
+                                      : element.value;
     Scalar deviation;
     if (element.outputs->yes_no) {
         Scalar is_yes = truth_of(l->e, scalar_value(element.value), false).scalar;
@@ -83,13 +87,13 @@ static void add_element(Lowering *l, Summary *summary, uint32_t run_number, Elem
         deviation = build_select(builder, is_hit, real(1), real(0));
         element.value = build_select(builder, is_hit, real(element.outputs->yes_value), real(0));
     } else {
-        deviation = deviation_of(l->e, summary, slot, element.value);
+        deviation = deviation_of(l->e, summary, slot, summed);
     }
     begin_where(builder, given);
     if (summary->fixed_sums[run_number]) {
         fixed_sums_add(l, summary->fixed_sums[run_number], element.position);
     } else if (!element.outputs->yes_no) {
-        add_to_sums(l->e, summary, slot, element.value, deviation);
+        add_to_sums(l->e, summary, slot, summed, deviation);
     }
     scatter_element(l, summary->layout, &element);
     end_where(builder, given);
@@ -165,6 +169,9 @@ static void add_sample(Lowering *l, void *argument) {
     Summary *summary = argument;
     Builder *builder = l->builder;
     Scalar invalid = is_left_out(l);
+    if (summary->weighted) {
+        weighted_sums_add(l, summary->weighted);
+    }
     if (is_number(invalid, false)) {
         add_outputs(l, summary);
     } else if (l->form->skip_invalid) {
@@ -222,6 +229,7 @@ static void start_summary(Lowering *l, Summary *summary) {
             summary->factors.tensor->items[output->slot] = real(ldexp(1, -output->scale));
         }
     }
+    summary->weighted = weighted_sums_begin(l, layout, summary->pivots, summary->factors);
 }
 
 static void hand_over_peaks(Lowering *l, const Summary *summary) {
@@ -284,6 +292,9 @@ static void hand_over(Lowering *l, const Summary *summary) {
         }
     }
     hand_over_peaks(l, summary);
+    if (summary->weighted) {
+        weighted_sums_hand_over(l, summary->weighted, replicate);
+    }
     if (summary->indices) {
         indices_hand_over(l, summary->indices, replicate);
     }

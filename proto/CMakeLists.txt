@@ -9,6 +9,7 @@ add_library(proto
     invitation.c
     job.c
     job_externs.c
+    job_method.c
     job_syntax.c
     link.c
     number.c
@@ -17,6 +18,7 @@ add_library(proto
     plan_encoding.c
     plan_failure.c
     result.c
+    rounds.c
     self_test.c
     stopping.c
     summaries.c
@@ -27,4 +29,4 @@ add_library(proto
     wire.c
 )
 target_link_libraries(proto PUBLIC model tally PkgConfig::jansson PkgConfig::sodium PkgConfig::zmq)
-target_link_libraries(proto PRIVATE PkgConfig::png)
+target_link_libraries(proto PRIVATE adapt PkgConfig::png)

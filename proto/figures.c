@@ -41,7 +41,7 @@ static void add_moments(Writer *writer) {
     if (writer->output->condition > 0) {
         json_object_set_new(writer->fields, "count", value_of_count(estimate->count));
     }
-    if (writer->output->yes_no) {
+    if (writer->output->yes_value != 0) {
         json_object_set_new(writer->fields, "hits", value_of_count(estimate->hits));
     }
     const Reference *reference = job_reference(writer->job, writer->output->name);
@@ -52,6 +52,21 @@ static void add_moments(Writer *writer) {
     writer->near_zero |= writer->job->tolerance.judges[FIGURE_MEAN] && estimate->min < 0 &&
                          estimate->max > 0 &&
                          fabs(estimate->mean) < NEAR_ZERO_ERRORS * estimate->standard_error;
+}
+
+static void add_weighting(Writer *writer) {
+    const double *point = writer->output->failure_point;
+    if (is_weighted(writer->reading.layout) && writer->output->random) {
+        json_object_set_new(writer->fields, "effective_samples",
+                            value_of_count((uint64_t)writer->estimate->effective));
+    }
+    if (point) {
+        json_t *inputs = json_object();
+        for (char **name = writer->reading.layout->weighting.inputs; *name; name++) {
+            json_object_set_new(inputs, *name, value_of_number(*point++));
+        }
+        json_object_set_new(writer->fields, "failure_point", inputs);
+    }
 }
 
 static Interval level_interval(Writer *writer, const Distribution *distribution, double level,
@@ -198,6 +213,7 @@ void figures_add(json_t *object, const Job *job, Reading reading, size_t point,
             .fields = json_object(),
         };
         add_moments(&writer);
+        add_weighting(&writer);
         add_distribution(&writer);
         add_indices(&writer, point, warnings);
         add_warnings(&writer, point, warnings);
@@ -206,6 +222,11 @@ void figures_add(json_t *object, const Job *job, Reading reading, size_t point,
     json_object_set_new(object, "outputs", outputs);
     if (layout->has_products) {
         add_covariance(object, reading, estimates);
+    }
+    if (is_weighted(layout)) {
+        json_object_set_new(object, "adaptation",
+                            json_pack("{si so}", "rounds", (int)layout->weighting.rounds, "samples",
+                                      value_of_count(layout->weighting.trials)));
     }
     if (layout->image.x.pixels > 0) {
         json_object_set_new(object, "image", image_json(layout));

@@ -161,6 +161,7 @@ bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **
         .replicates = job->replicates,
         .draw_bias = job->arithmetic == ARITHMETIC_MIXED ? MIXED_BIAS : 0,
         .has_products = job->summaries.covariance,
+        .weighting = {job->method, .in_strata = model_has_strata(model)},
     };
     const Output *outputs = model_outputs(model, &layout->output_count);
     layout->outputs = g_memdup2(outputs, layout->output_count * sizeof(Output));

@@ -5,6 +5,7 @@
 
 #include "base/suggest.h"
 #include "proto/job_externs.h"
+#include "proto/job_method.h"
 
 enum {
     DEFAULT_SAMPLES = 1000000,
@@ -25,7 +26,7 @@ static const Choices samplers = {
     (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", nullptr}, 5};
 static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", nullptr},
                                     4};
-static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", nullptr}, 1};
+static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", nullptr}, 3};
 static const Choices invalid_policies = {(const char *const[]){"fail", "skip", nullptr}, 2};
 
 static bool join_lines(const json_t *lines, const char *what, GString *source, GError **error) {
@@ -184,10 +185,11 @@ static bool read_grid(Job *job, const json_t *value, const char *what, GError **
     return true;
 }
 
-static bool read_method(Job *job [[maybe_unused]], const json_t *value, const char *what,
-                        GError **error) {
+static bool read_method(Job *job, const json_t *value, const char *what, GError **error) {
     int choice = 0;
-    return value_read_choice(value, what, &methods, &choice, error);
+    bool read = value_read_choice(value, what, &methods, &choice, error);
+    job->method = (Method)choice;
+    return read;
 }
 
 static bool read_on_invalid(Job *job, const json_t *value, const char *what, GError **error) {
@@ -404,7 +406,7 @@ static const char *find_clash(const Job *job) {
     if (job->summaries.image_value && job->sweep.param_count > 0) {
         return "a job may have an \"image\" or a \"sweep\", but not both";
     }
-    return clash_with_sensitivity(job);
+    return job_clash_with_method(job) ?: clash_with_sensitivity(job);
 }
 
 /* Evenly spread points converge fast enough to see the grade of `mixed` draws. */
@@ -518,7 +520,7 @@ json_t *job_to_json(const Job *job) {
     json_object_set_new(object, "seed", value_of_whole(job->seed));
     json_object_set_new(object, "sampler", json_string(job_sampler_name(job)));
     json_object_set_new(object, "arithmetic", json_string(job_arithmetic_name(job)));
-    json_object_set_new(object, "method", json_string(methods.words[0]));
+    json_object_set_new(object, "method", json_string(method_name(job->method)));
     json_object_set_new(object, "loop_limit", json_integer(job->loop_limit));
     json_object_set_new(object, "on_invalid",
                         json_string(invalid_policies.words[job->skip_invalid]));

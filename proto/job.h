@@ -37,6 +37,7 @@ typedef struct {
         externs; /* all that the model declares; a version stays empty until it is bound */
     double extern_seconds; /* 0 for the default */
     double confidence;
+    Method method;
     Sampler sampler;
     uint32_t replicates; /* 1 unless the sampler is `sobol` */
     uint32_t *grid;      /* NULL unless the job gives its sizes */

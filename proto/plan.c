@@ -5,6 +5,7 @@
 #include "model/join.h"
 #include "proto/fitting.h"
 #include "proto/plan_state.h"
+#include "proto/rounds.h"
 
 enum {
     /* A sweep's pilot does the work of this many points' at most, down to a least size. */
@@ -44,6 +45,7 @@ static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic
         .param_count = params->len,
         .arithmetic = job->arithmetic,
         .fraction_bits = job->fraction_bits,
+        .method = job->method,
         .sampler = job->sampler,
         .replicates = job->replicates,
         .grid = job->grid,
@@ -108,7 +110,16 @@ GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
     return g_steal_pointer(&models);
 }
 
+GPtrArray *plan_replay_models(const Job *job, const Plan *plan, Diagnostic *diagnostic) {
+    GPtrArray *models = plan_compile_models(job, diagnostic);
+    if (models && plan && plan->proposals) {
+        rounds_tilt_models(plan, models);
+    }
+    return models;
+}
+
 static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
+    g_clear_pointer(&plan->programs[stage], g_bytes_unref);
     g_autoptr(Joiner) joiner = joiner_new();
     for (size_t point = 0; point < plan->point_count; point++) {
         Model *model = plan->models->pdata[point];
@@ -183,6 +194,10 @@ static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
     if (!begin_layouts(plan, diagnostic)) {
         return nullptr;
     }
+    if (piloted && job->method != METHOD_PLAIN) {
+        rounds_begin(plan);
+        return rounds_build(plan, diagnostic) ? g_steal_pointer(&plan) : nullptr;
+    }
     bool built = piloted && plan->pilot_samples > 0 ? build_stage(plan, STAGE_PILOT, diagnostic)
                                                     : plan_take_pilot(plan, nullptr, diagnostic);
     return built ? g_steal_pointer(&plan) : nullptr;
@@ -213,14 +228,18 @@ static bool has_late_stage(const Plan *plan) {
 }
 
 static void drop_sources(Plan *plan) {
+    rounds_end(plan);
     g_clear_pointer(&plan->models, g_ptr_array_unref);
     g_clear_pointer(&plan->job, job_free);
     g_clear_pointer(&plan->programs[STAGE_PILOT], g_bytes_unref);
 }
 
-bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
+static bool make_ready(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
     for (size_t point = 0; point < plan->point_count; point++) {
         fitting_finish(&plan->layouts[point], plan->job, pilot, pilot ? plan->pilot_samples : 0);
+        if (plan->rounds) {
+            rounds_set_pivots(plan, point);
+        }
     }
     if (!plan_place_points(plan)) {
         return refuse(diagnostic, "the job has too many bins or sums; ask about fewer outputs");
@@ -235,6 +254,25 @@ bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
     return true;
 }
 
+/* The rounds give the pivots, so only bins need the usual pilot after them. */
+static bool take_round(Plan *plan, const Tally *results, Diagnostic *diagnostic) {
+    g_autoptr(GError) error = nullptr;
+    if (!rounds_learn(plan, results, &error)) {
+        refuse(diagnostic, error->message);
+        return blame_point(diagnostic, plan->job, rounds_point(plan));
+    }
+    if (rounds_are_due(plan)) {
+        return rounds_build(plan, diagnostic);
+    }
+    return summaries_need_bins(&plan->job->summaries) ? build_stage(plan, STAGE_PILOT, diagnostic)
+                                                      : make_ready(plan, nullptr, diagnostic);
+}
+
+bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
+    return rounds_are_due(plan) ? take_round(plan, pilot, diagnostic)
+                                : make_ready(plan, pilot, diagnostic);
+}
+
 void plan_free(Plan *plan) {
     if (!plan) {
         return;
@@ -242,11 +280,15 @@ void plan_free(Plan *plan) {
     drop_sources(plan);
     for (size_t point = 0; point < plan->point_count; point++) {
         layout_clear(&plan->layouts[point]);
+        if (plan->proposals) {
+            proposal_clear(&plan->proposals[point]);
+        }
     }
     for (size_t stage = 0; stage < STAGE_COUNT; stage++) {
         g_bytes_unref(plan->programs[stage]);
     }
     g_strfreev(plan->warnings);
+    g_free(plan->proposals);
     g_free(plan->layouts);
     g_free(plan);
 }
@@ -276,7 +318,7 @@ static uint64_t usual_cells(const Plan *plan) {
     const Bank *banks = plan->banks;
     uint64_t cells = (uint64_t)banks[BANK_MOVED].length * CELLS_PER_NUMBER +
                      banks[BANK_CHOSEN].length + banks[BANK_PRODUCTS].length +
-                     banks[BANK_PIXELS].length;
+                     banks[BANK_PIXELS].length + banks[BANK_WEIGHTS].length;
     for (size_t point = 0; point < plan->point_count; point++) {
         for (size_t i = 0; i < plan->layouts[point].output_count; i++) {
             const Binning *binning = plan->layouts[point].outputs[i].binning;

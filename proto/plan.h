@@ -1,6 +1,7 @@
 /* A compiled job: its outputs, and the program of each stage.
 
    A plan starts with the pilot's program, and is ready once it has been given the pilot's tally.
+   Under `vegas` and `rare` there is a pilot for each round, so it may take many.
    A ready plan never changes, so any threads may share it. Nothing here does I/O, but the calls
    marked slow compile or interpret, and belong off an event loop. A plan does not depend on the
    job's stops or confidence, except that a few Sobol points make for short streams. */
@@ -23,8 +24,8 @@ bool plan_is_ready(const Plan *plan);
 /* The pilot runs STAGE_PILOT over this many of the job's first samples, whatever the budget. */
 uint32_t plan_pilot_samples(const Plan *plan);
 
-/* Slow. Makes the plan ready, from the whole pilot's tally, which must not have failed. On
-   failure it fills `diagnostic`, and the plan is of no further use. */
+/* Slow. Makes the plan ready, or gives it its next pilot, from the whole pilot's tally, which
+   must not have failed. On failure it fills `diagnostic`, and the plan is of no further use. */
 bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic);
 
 /* Slow. A plan that is ready with no pilot run, to check a job or test a device. Its pivots are
@@ -73,13 +74,17 @@ uint32_t plan_numerics(const Plan *plan);
 GBytes *plan_encode(const Plan *plan);
 Plan *plan_decode(const void *data, size_t size, GError **error);
 
-/* Slow, and needs no plan. The `error` of a job whose tally failed at `sample`: its number, the
+/* Slow. The `error` of a job whose tally failed at `sample`: its number, the
    cause with its line, and its inputs. Several lines, with no final newline. `transcript` has the
    sample's calls of externs, or is NULL. */
-char *plan_explain_failure(const Job *job, uint64_t sample, GBytes *transcript);
+char *plan_explain_failure(const Job *job, const Plan *plan, uint64_t sample, GBytes *transcript);
 
 /* The start of that message: the number and the cause. NULL if the sample is sound. */
 char *plan_describe_fault(const Replay *replay, uint64_t sample);
 
 /* Slow. Of Model: the job's at each point. Returns NULL as plan_compile does. */
 GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic);
+
+/* Slow. The same, for replays: they draw what the plan's present program does. `plan` must outlive
+   them, and may be NULL under the plain method. */
+GPtrArray *plan_replay_models(const Job *job, const Plan *plan, Diagnostic *diagnostic);

@@ -20,6 +20,25 @@ typedef struct {
     void (*get)(Reader *in, Plan *plan);
 } Section;
 
+static uint32_t get_within(Reader *in, uint32_t least, uint32_t most) {
+    uint32_t number = (uint32_t)get_number(in, most);
+    in->failed |= number < least;
+    return MAX(number, least);
+}
+
+static void put_doubles(GByteArray *out, const double *values, uint32_t count) {
+    put_number(out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        put_double(out, values[i]);
+    }
+}
+
+static void get_doubles(Reader *in, double *values, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = get_double(in);
+    }
+}
+
 static void put_texts(GByteArray *out, char **texts) {
     put_number(out, g_strv_length(texts));
     for (; *texts; texts++) {
@@ -69,31 +88,82 @@ static void get_conditions(Reader *in, Plan *plan) {
     }
 }
 
+/* A list that may be missing has no numbers. */
+static void put_list(GByteArray *out, const double *values, uint32_t count) {
+    put_doubles(out, values, values ? count : 0);
+}
+
+static double *get_list(Reader *in, size_t count, bool is_needed) {
+    size_t found = get_count(in);
+    in->failed |= found != count && (found > 0 || is_needed);
+    double *values = g_new(double, found);
+    get_doubles(in, values, (uint32_t)found);
+    return values;
+}
+
+static void put_proposal(GByteArray *out, const Proposal *proposal) {
+    uint32_t components = proposal->component_count;
+    put_number(out, proposal->dimensions);
+    put_number(out, components);
+    put_list(out, proposal->shares, components);
+    put_list(out, proposal->log_heights, components);
+    put_list(out, proposal->means, components * proposal->dimensions);
+    put_list(out, proposal->sds, components * proposal->dimensions);
+    put_list(out, proposal->edges, (MAP_BINS + 1) * proposal->dimensions);
+}
+
+static void get_proposal(Reader *in, Proposal *proposal, Method method) {
+    size_t dimensions = proposal->dimensions = get_within(in, 1, MOST_COORDINATES);
+    size_t components = proposal->component_count = get_within(in, method == METHOD_RARE, 1 << 16);
+    proposal->shares = get_list(in, components, true);
+    proposal->log_heights = get_list(in, components, true);
+    proposal->means = get_list(in, components * dimensions, true);
+    proposal->sds = get_list(in, components * dimensions, true);
+    proposal->edges = get_list(in, (MAP_BINS + 1) * dimensions, method == METHOD_VEGAS);
+}
+
+/* The programs hold the proposals too, but a replay needs them as numbers. */
+static void put_weightings(GByteArray *out, const Plan *plan) {
+    for (size_t point = 0; plan->proposals && point < plan->point_count; point++) {
+        const Layout *layout = &plan->layouts[point];
+        const Weighting *weighting = &layout->weighting;
+        put_number(out, weighting->method);
+        put_number(out, weighting->in_strata);
+        put_number(out, weighting->rounds);
+        put_number(out, weighting->trials);
+        put_texts(out, weighting->inputs);
+        for (size_t i = 0; i < layout->output_count; i++) {
+            put_list(out, layout->outputs[i].failure_point, g_strv_length(weighting->inputs));
+        }
+        put_proposal(out, &plan->proposals[point]);
+    }
+}
+
+static void get_weightings(Reader *in, Plan *plan) {
+    plan->proposals = g_new0(Proposal, plan->point_count);
+    for (size_t point = 0; point < plan->point_count; point++) {
+        Layout *layout = &plan->layouts[point];
+        Weighting *weighting = &layout->weighting;
+        weighting->method = (Method)get_within(in, METHOD_VEGAS, METHOD_RARE);
+        weighting->in_strata = get_number(in, 1);
+        weighting->rounds = get_within(in, 0, UINT32_MAX);
+        weighting->trials = get_number(in, MOST_SAMPLES);
+        weighting->inputs = get_texts(in);
+        for (size_t i = 0; i < layout->output_count; i++) {
+            layout->outputs[i].failure_point =
+                get_list(in, g_strv_length(weighting->inputs), false);
+        }
+        get_proposal(in, &plan->proposals[point], weighting->method);
+    }
+}
+
 /* Once released, a tag keeps its meaning and its encoding. */
 static const Section sections[] = {
     {"factors", put_factors, get_factors},
     {"given", put_conditions, get_conditions},
+    {"weights", put_weightings, get_weightings},
     {nullptr, nullptr, nullptr},
 };
-
-static uint32_t get_within(Reader *in, uint32_t least, uint32_t most) {
-    uint32_t number = (uint32_t)get_number(in, most);
-    in->failed |= number < least;
-    return MAX(number, least);
-}
-
-static void put_doubles(GByteArray *out, const double *values, uint32_t count) {
-    put_number(out, count);
-    for (uint32_t i = 0; i < count; i++) {
-        put_double(out, values[i]);
-    }
-}
-
-static void get_doubles(Reader *in, double *values, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        values[i] = get_double(in);
-    }
-}
 
 static void put_binning(GByteArray *out, const Binning *binning) {
     put_number(out, binning->precision);

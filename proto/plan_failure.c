@@ -4,7 +4,7 @@
 
 #include "model/transcript.h"
 #include "proto/number.h"
-#include "proto/plan.h"
+#include "proto/rounds.h"
 
 enum { MOST_INPUTS_SHOWN = 20, MOST_ELEMENTS_SHOWN = 8 };
 
@@ -53,10 +53,10 @@ static char *explain(const Replay *replay, const char *fault, const char *where)
     return g_string_free(message, FALSE);
 }
 
-char *plan_explain_failure(const Job *job, uint64_t sample, GBytes *transcript) {
+char *plan_explain_failure(const Job *job, const Plan *plan, uint64_t sample, GBytes *transcript) {
     g_auto(Diagnostic) diagnostic = {};
     g_auto(Playback) playback = playback_of(transcript);
-    g_autoptr(GPtrArray) models = plan_compile_models(job, &diagnostic);
+    g_autoptr(GPtrArray) models = plan_replay_models(job, plan, &diagnostic);
     for (guint point = 0; models && point < models->len && !diagnostic.message; point++) {
         Model *model = models->pdata[point];
         model_set_caller(model, &playback.caller);
@@ -64,7 +64,9 @@ char *plan_explain_failure(const Job *job, uint64_t sample, GBytes *transcript) 
         if (replay && (replay->out_of_turns || (replay->invalid && !job->skip_invalid))) {
             g_autofree char *fault = plan_describe_fault(replay, sample);
             g_autofree char *where = plan_point_suffix(job, point);
-            return explain(replay, fault, where);
+            g_autofree char *message = explain(replay, fault, where);
+            return g_strconcat(rounds_are_due(plan) ? "in a round of adaptation, " : "", message,
+                               nullptr);
         }
     }
     return g_strdup_printf("sample %" PRIu64 " failed the job, but %s", sample,

@@ -1,9 +1,12 @@
 /* What plan.c and plan_encoding.c share. */
 #pragma once
 
+#include "base/proposal.h"
 #include "proto/plan.h"
 
 enum { STAGE_COUNT = STAGE_LATE + 1 };
+
+typedef struct Rounds Rounds;
 
 struct Plan {
     GPtrArray *models; /* one for each point, until the plan is ready */
@@ -16,6 +19,8 @@ struct Plan {
     size_t point_count;
     char **warnings;
     GBytes *programs[STAGE_COUNT]; /* NULL for a stage that it does not have now */
+    Rounds *rounds;                /* under `vegas` and `rare`, until the plan is ready */
+    Proposal *proposals;           /* likewise for each point, from then on too */
     Bank pilot_bank;
     Bank banks[BANK_COUNT];
 };

@@ -121,6 +121,7 @@ static void add_settings(json_t *result, const Job *job, const Plan *plan) {
     json_object_set_new(result, "seed", value_of_whole(job->seed));
     json_object_set_new(result, "sampler", json_string(job_sampler_name(job)));
     json_object_set_new(result, "arithmetic", json_string(job_arithmetic_name(job)));
+    json_object_set_new(result, "method", json_string(method_name(job->method)));
     json_object_set_new(result, "confidence", json_real(job->confidence));
     if (job->summaries.coverage > 0) {
         json_object_set_new(result, "coverage", json_real(job->summaries.coverage));

@@ -43,7 +43,8 @@ static void weigh_moments(Judge *judge, const Output *output, const Estimate *es
 
 static void weigh_level(Judge *judge, const Estimate *estimate, const Distribution *distribution,
                         double level) {
-    if (MIN(level, 1 - level) * (double)estimate->count < ENOUGH_MOVED) {
+    bool has_weights = estimate->effective > 0; /* then a thin tail has no interval */
+    if (!has_weights && MIN(level, 1 - level) * (double)estimate->count < ENOUGH_MOVED) {
         judge->worst = INFINITY;
         return;
     }

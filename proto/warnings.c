@@ -21,6 +21,9 @@ static const char *const explanations[CAUSE_COUNT] = {
                       "cannot be trusted and the mean may not exist; quantiles are not affected",
     [DOUBT_OUT_OF_RANGE] = "the values lie so far from those of the first samples that their sums "
                            "overflowed or lost all precision, so there is no error bar",
+    [DOUBT_UNEVEN_WEIGHTS] = "a few samples carry most of the weight, so there is no error bar and "
+                             "the mean cannot be trusted; the budget is too small, or the method "
+                             "has not adapted to all that matters",
     [CAUSE_THIN_TAIL] = "too few samples lie beyond a quantile or a coverage limit to bound it; "
                         "take more samples",
     [CAUSE_NEAR_ZERO] = "the mean or a quantile may be zero, and then no relative tolerance can be "

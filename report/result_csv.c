@@ -97,6 +97,7 @@ static void set_summaries(json_t *row, const Finding *finding) {
     json_t *value = nullptr;
     set_if_there(row, fields, "count");
     set_if_there(row, fields, "variance_reduction");
+    set_if_there(row, fields, "effective_samples");
     if (json_object_get(fields, "sd_interval")) {
         set_pair(row, "sd_", json_object_get(fields, "sd_interval"));
     }
@@ -108,6 +109,9 @@ static void set_summaries(json_t *row, const Finding *finding) {
     }
     set_family(row, fields, "first_order", "first_order");
     set_family(row, fields, "total", "total");
+    json_object_foreach(json_object_get(fields, "failure_point"), key, value) {
+        set_cell(row, "failure_point_", key, value);
+    }
     set_differences(row, fields);
     set_chosen_bins(row, json_object_get(fields, "histogram"));
     const json_t *covariance = json_object_get(finding->point, "covariance");

@@ -87,10 +87,18 @@ static void add_true_error(Table *table, const json_t *output) {
     table_add_number(table, "%s (%.1f stderr)", text, fabs(true_error) / error);
 }
 
-static void add_count(Table *table, const json_t *output) {
-    bool has_count = json_object_get(output, "count");
-    g_autofree char *text = has_count ? text_count(count_at(output, "count")) : g_strdup("-");
+static void add_count_of(Table *table, const json_t *output, const char *field) {
+    bool has_count = json_object_get(output, field);
+    g_autofree char *text = has_count ? text_count(count_at(output, field)) : g_strdup("-");
     table_add_number(table, "%s", text);
+}
+
+static void add_count(Table *table, const json_t *output) {
+    add_count_of(table, output, "count");
+}
+
+static void add_effective_samples(Table *table, const json_t *output) {
+    add_count_of(table, output, "effective_samples");
 }
 
 /* A quarter of an interval is about a standard error. */
@@ -118,6 +126,7 @@ static const struct {
     {"sd_interval", "its interval", add_sd_interval},
     {"count", "count", add_count},
     {"variance_reduction", "variance cut", add_reduction},
+    {"effective_samples", "effective samples", add_effective_samples},
     {"reference", "true error", add_true_error},
 };
 
@@ -195,6 +204,16 @@ static void add_coverage(Sheet *sheet, const Finding *finding) {
     begin_row(sheet, finding);
     add_interval(sheet->table, json_object_get(finding->fields, "symmetric"), error);
     add_interval(sheet->table, json_object_get(finding->fields, "shortest"), error);
+}
+
+static void add_failure_point(Sheet *sheet, const Finding *finding) {
+    const char *input = nullptr;
+    json_t *value = nullptr;
+    json_object_foreach(json_object_get(finding->fields, "failure_point"), input, value) {
+        begin_row(sheet, finding);
+        table_add_text(sheet->table, input);
+        table_add_number(sheet->table, "%.5g", number_or_nan(value));
+    }
 }
 
 /* Each pair is shown once, under the later of the two. */
@@ -340,6 +359,7 @@ GPtrArray *result_tables(const json_t *result) {
         {add_quantiles, .headings = {"level", "quantile", interval, "tail mean", interval}},
         {add_coverage, .headings = {symmetric, shortest}},
         {add_indices, .headings = {"input", "first order", interval, "total", interval}},
+        {add_failure_point, .headings = {"input", "at the likeliest failure"}},
         {add_covariances, .headings = {"with", "covariance", "correlation"}},
         {add_chosen_bins, .headings = {"from", "to", "samples", "stderr"}},
     };

@@ -10,6 +10,7 @@ add_library(tally
     tail.c
     tally.c
     tally_encoding.c
+    weighted.c
     zoning.c
 )
 target_link_libraries(tally PUBLIC base PRIVATE PkgConfig::gsl PkgConfig::sodium)

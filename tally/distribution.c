@@ -4,12 +4,14 @@
 #include <math.h>
 
 #include "tally/slabs.h"
+#include "tally/weighted.h"
 
 struct Distribution {
     Slab *slabs;
     size_t slab_count;
     double count;
     bool constant;
+    bool weighted;
 };
 
 Distribution *distribution_read(Reading reading, const Output *output, const Estimate *estimate) {
@@ -25,6 +27,7 @@ Distribution *distribution_read(Reading reading, const Output *output, const Est
     const Slab *last = &distribution->slabs[distribution->slab_count - 1];
     distribution->count = last->before + last->count;
     distribution->constant = !output->random;
+    distribution->weighted = is_weighted(reading.layout);
     return distribution;
 }
 
@@ -72,17 +75,43 @@ double distribution_quantile(const Distribution *distribution, double level) {
     return value_at(distribution, level * distribution->count);
 }
 
-/* The k-th least sample, moved by its slab's blur in one direction. */
-static double order_limit(const Distribution *distribution, double k, double direction) {
-    const Slab *slab = slab_at(distribution, k - 0.5);
-    double value = smooth_value(slab, k - 0.5) + direction * slab->blur;
+/* The value at a rank, moved by its slab's blur in one direction. */
+static double order_limit(const Distribution *distribution, double rank, double direction) {
+    const Slab *slab = slab_at(distribution, rank);
+    double value = smooth_value(slab, rank) + direction * slab->blur;
     return snapped(slab, CLAMP(value, slab->low, slab->high));
+}
+
+/* The share of the weight below a quantile has a standard error, which the ranks turn into values
+   (Woodruff, 1952). */
+static Interval weighted_interval(const Distribution *distribution, double level, double critical) {
+    double rank = level * distribution->count;
+    double below = 0; /* sums of squared weights */
+    double above = 0;
+    for (size_t i = 0; i < distribution->slab_count; i++) {
+        const Slab *slab = &distribution->slabs[i];
+        double squares = slab->worth > 0 ? slab->count * (slab->count / slab->worth) : 0;
+        double part = slab->count > 0 ? CLAMP((rank - slab->before) / slab->count, 0, 1) : 0;
+        below += part * squares;
+        above += (1 - part) * squares;
+    }
+    double rest = distribution->count - rank;
+    double least = MAX(FEWEST_EFFECTIVE, critical * critical);
+    if (!(rank * rank > least * below && rest * rest > least * above)) {
+        return (Interval){NAN, NAN};
+    }
+    double reach = critical * sqrt(level * level * above + (1 - level) * (1 - level) * below);
+    return (Interval){order_limit(distribution, rank - reach, -1),
+                      order_limit(distribution, rank + reach, 1)};
 }
 
 Interval distribution_quantile_interval(const Distribution *distribution, double level,
                                         double critical) {
     if (distribution->constant) {
         return (Interval){distribution->slabs[0].low, distribution->slabs[0].low};
+    }
+    if (distribution->weighted) {
+        return weighted_interval(distribution, level, critical);
     }
     double rank = level * distribution->count;
     double reach = critical * sqrt(rank * (1 - level));
@@ -91,7 +120,8 @@ Interval distribution_quantile_interval(const Distribution *distribution, double
     if (lower < 1 || upper > distribution->count) {
         return (Interval){NAN, NAN};
     }
-    return (Interval){order_limit(distribution, lower, -1), order_limit(distribution, upper, 1)};
+    return (Interval){order_limit(distribution, lower - 0.5, -1),
+                      order_limit(distribution, upper - 0.5, 1)};
 }
 
 /* Simpson's rule over the ranks, which takes in the tilt. */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "tally/tail.h"
+#include "tally/weighted.h"
 
 /* Below this a deviation's square loses bits. */
 #define SMALLEST_DEVIATION 0x1p-500
@@ -168,6 +169,10 @@ Estimate estimate_output(Reading reading, const Output *output) {
     if (estimate.count == 0) {
         return estimate;
     }
+    if (is_weighted(reading.layout)) {
+        weighted_read(&estimate, reading, output);
+        return estimate;
+    }
     if (output->yes_no) {
         read_yes_no(&estimate, reading, output);
     } else {
@@ -215,6 +220,9 @@ double estimate_reach(const Estimate *estimate, const Output *output, double cri
 
 /* The fourth moment is at most the variance times the furthest sample's square. */
 double estimate_sd_error(const Estimate *estimate) {
+    if (estimate->effective > 0) {
+        return estimate->sd_error;
+    }
     double furthest = MAX(estimate->max - estimate->mean, estimate->mean - estimate->min);
     return furthest / (2 * sqrt((double)estimate->count));
 }

@@ -14,19 +14,22 @@ typedef enum {
     DOUBT_NEVER_GIVEN, /* no sample met the output's condition */
     DOUBT_ONE_SAMPLE,
     DOUBT_ONE_REPLICATE,
-    DOUBT_NO_SPREAD,    /* it may vary, but every sample so far is the same */
-    DOUBT_FEW_HITS,     /* or few misses, of a yes/no output */
-    DOUBT_FEW_MOVED,    /* the error bar rests on the few samples that differ from the pivot */
-    DOUBT_DOMINATED,    /* one sample carries much of the variance */
-    DOUBT_GROWING,      /* the tail is so heavy that the variance will not settle */
-    DOUBT_OUT_OF_RANGE, /* the values are too far from what the pilot saw for the sums to hold */
+    DOUBT_NO_SPREAD,      /* it may vary, but every sample so far is the same */
+    DOUBT_FEW_HITS,       /* or few misses, of a yes/no output */
+    DOUBT_FEW_MOVED,      /* the error bar rests on the few samples that differ from the pivot */
+    DOUBT_DOMINATED,      /* one sample carries much of the variance */
+    DOUBT_GROWING,        /* the tail is so heavy that the variance will not settle */
+    DOUBT_OUT_OF_RANGE,   /* the values are too far from what the pilot saw for the sums to hold */
+    DOUBT_UNEVEN_WEIGHTS, /* under `vegas` or `rare`, a few samples carry the estimate */
     DOUBT_COUNT,
 } Doubt;
 
 typedef struct {
-    uint64_t count; /* valid samples that meet the output's condition */
-    uint64_t hits;  /* of a yes/no output */
-    uint64_t moved; /* samples that differ from the pivot; the lesser of hits and misses */
+    uint64_t count;   /* valid samples that meet the output's condition */
+    uint64_t hits;    /* of a yes/no output */
+    uint64_t moved;   /* samples that differ from the pivot; the lesser of hits and misses */
+    double effective; /* under `vegas` or `rare`, how many equal samples they are worth; else 0 */
+    double sd_error;  /* likewise: a bound on the standard error of the sd */
     double mean;
     double sd;
     double standard_error;

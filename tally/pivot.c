@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/bits.h"
+
 enum {
     LARGEST_SCALE = 1022,
     /* A stream can sum the squares of deviations up to 2^450, and down to about 2^-500. */
@@ -11,12 +13,6 @@ enum {
     /* Bounds wider than this say nothing: to make room for them would lose values near 1. */
     WIDEST_USEFUL_BOUND = 2 * HEADROOM,
 };
-
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 Glimpse glimpse_read(const Tally *pilot, uint32_t first_cell, uint32_t samples) {
     Glimpse glimpse = {.values = g_new(double, samples)};

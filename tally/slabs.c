@@ -25,9 +25,21 @@ double slab_value_at(const Slab *slab, double share) {
 
 static void add_atom(GArray *slabs, double value, uint64_t count) {
     if (count > 0) {
-        Slab atom = {.low = value, .high = value, .count = (double)count};
+        Slab atom = {.low = value, .high = value, .count = (double)count, .worth = (double)count};
         g_array_append_val(slabs, atom);
     }
+}
+
+/* False if the bin is empty. */
+static bool fill_from_bin(Slab *slab, Reading reading, uint32_t bin) {
+    slab->count = slab->worth = (double)reading_count(reading, BANK_BINS, bin);
+    if (slab->count > 0 && is_weighted(reading.layout)) {
+        uint32_t first = bin * BIN_WEIGHT_CELLS;
+        double squares = reading_sum_over(reading, BANK_BIN_WEIGHTS, first + BIN_WEIGHT_SQUARES, 1);
+        slab->count = reading_sum_over(reading, BANK_BIN_WEIGHTS, first + BIN_WEIGHT, 1);
+        slab->worth = MIN(slab->count * (slab->count / squares), slab->worth);
+    }
+    return slab->count > 0;
 }
 
 static bool is_whole(double value) {
@@ -62,8 +74,7 @@ static void read_zone(GArray *slabs, Reading reading, const Output *output,
     const Zone *zone = &binning->zones[number];
     uint32_t first = output->first_bin + binning_centre(binning, number) - zone->below;
     for (uint32_t i = 0; i < zone->below + zone->above; i++) {
-        uint64_t count = reading_count(reading, BANK_BINS, first + i);
-        if (count == 0) {
+        if (reading_count(reading, BANK_BINS, first + i) == 0) {
             continue;
         }
         double low = edge_of(binning, number, i);
@@ -73,8 +84,9 @@ static void read_zone(GArray *slabs, Reading reading, const Output *output,
             .high = CLAMP(high, estimate->min, estimate->max),
         };
         slab = binning->lumpy ? lumpy_slab(reading, binning, first + i) : slab;
-        slab.count = (double)count;
-        g_array_append_val(slabs, slab);
+        if (fill_from_bin(&slab, reading, first + i)) {
+            g_array_append_val(slabs, slab);
+        }
     }
 }
 
@@ -94,7 +106,7 @@ static void shape(Slab *slab, const Slab *previous, const Slab *next) {
     double rise_in = -tilt_towards(slab, previous);
     double rise_out = tilt_towards(slab, next);
     double gentler = fabs(rise_in) < fabs(rise_out) ? rise_in : rise_out;
-    double bend = fabs(rise_out - rise_in) - CHANCE_BEND / sqrt(slab->count);
+    double bend = fabs(rise_out - rise_in) - CHANCE_BEND / sqrt(slab->worth);
     slab->tilt = rise_in * rise_out > 0 ? CLAMP(gentler, -2, 2) : 0;
     slab->blur = width_of(slab) * CLAMP(bend / 2, 0, 1);
 }
@@ -118,6 +130,8 @@ static void insert_atom(GArray *slabs, Slab atom) {
         Slab *upper = &g_array_index(slabs, Slab, place);
         Slab lower = *upper;
         lower.count *= slab_share_below(upper, atom.low);
+        lower.worth *= slab_share_below(upper, atom.low);
+        upper->worth -= lower.worth;
         upper->count -= lower.count;
         lower.high = upper->low = atom.low;
         lower.tilt = upper->tilt = 0;
@@ -134,11 +148,21 @@ static void read_bins(GArray *slabs, Reading reading, const Output *output,
     }
     shape_all(slabs);
     for (uint32_t i = 0; i < binning->atom_count; i++) {
-        double count = (double)reading_count(reading, BANK_BINS, output->first_bin + i);
-        double value = binning->atoms[i];
-        if (count > 0) {
-            insert_atom(slabs, (Slab){.low = value, .high = value, .count = count});
+        Slab atom = {.low = binning->atoms[i], .high = binning->atoms[i]};
+        if (fill_from_bin(&atom, reading, output->first_bin + i)) {
+            insert_atom(slabs, atom);
         }
+    }
+}
+
+/* So that the weights come to the count of samples, as counts do. */
+static void scale_weights(GArray *slabs, double count) {
+    double total = 0;
+    for (guint i = 0; i < slabs->len; i++) {
+        total += g_array_index(slabs, Slab, i).count;
+    }
+    for (guint i = 0; i < slabs->len; i++) {
+        g_array_index(slabs, Slab, i).count *= count / total;
     }
 }
 
@@ -152,6 +176,9 @@ GArray *slabs_read(Reading reading, const Output *output, const Estimate *estima
         add_atom(slabs, estimate->max, output->yes_value > 0 ? estimate->hits : misses);
     } else if (output->binning) {
         read_bins(slabs, reading, output, estimate);
+    }
+    if (is_weighted(reading.layout)) {
+        scale_weights(slabs, (double)estimate->count);
     }
     double before = 0;
     for (guint i = 0; i < slabs->len; i++) {

@@ -7,10 +7,11 @@
 typedef struct {
     double low;
     double high;
-    double count;
-    double tilt; /* how much the density rises from end to end, over its mean: from -2 to 2 */
-    double blur; /* how far off a value may be, where the neighbours deny that line */
-    bool whole;  /* it stands for the whole numbers in it, each spread over half a unit each way */
+    double count; /* or, under `vegas` and `rare`, the samples' weight */
+    double worth; /* how many equal samples that rests on */
+    double tilt;  /* how much the density rises from end to end, over its mean: from -2 to 2 */
+    double blur;  /* how far off a value may be, where the neighbours deny that line */
+    bool whole;   /* it stands for the whole numbers in it, each spread over half a unit each way */
     double before; /* samples in earlier slabs */
 } Slab;
 

@@ -56,7 +56,7 @@ static GBytes *make_samples(const Subject *subject, GError **error) {
         return nullptr;
     }
     g_auto(Diagnostic) fault = {};
-    g_autoptr(GPtrArray) models = plan_compile_models(job, &fault);
+    g_autoptr(GPtrArray) models = plan_replay_models(job, subject->run->plan, &fault);
     Columns columns = {json_object(), json_object(), .deadline = seconds_now() + LONGEST_SECONDS};
     g_autoptr(json_t) body =
         json_pack("{so so}", "inputs", columns.inputs, "outputs", columns.outputs);

@@ -129,7 +129,7 @@ TEST(bad_keys_are_refused_by_name) {
         {"'sampler': 'grid', 'grid': [8, 0]", "size 2 of 'grid'"},
         {"'sampler': 'grid', 'grid': [8, 8], 'samples': 9", "64 points"},
         {"'fraction_bits': 8", "needs 'arithmetic': 'fixed'"},
-        {"'method': 'vegas'", "'vegas' is not available"},
+        {"'method': 'vegas', 'arithmetic': 'fixed'", "orders of magnitude"},
         {"'on_invalid': true", "must be 'fail' or 'skip', not true"},
         {"'samples': 0", "'samples' must be a whole number from 1"},
         {"'samples': 1.5", "not 1.5"},
