@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -21,13 +22,25 @@ def digest(ulam, root):
 class System:
     def __init__(self, folder):
         self.folder = folder
+        self.shared = ["/dev", "/sys"]
 
     def __call__(self, script, user="root"):
         """What the script prints. Its mounts and processes end with it."""
-        enter = 'mount --rbind /dev "$0/dev"; mount --rbind /sys "$0/sys"; exec chroot "$0" "$@"'
+        mounts = "".join(f'mount -m --rbind {path} "$0{path}"; ' for path in self.shared)
+        enter = mounts + 'exec chroot "$0" "$@"'
         command = ["unshare", "--pid", "--fork", f"--mount-proc={self.folder}/proc", "sh", "-ec", enter,
                    self.folder, "runuser", "--login", user, "-c", f"set -e; {script}"]
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def lend_toolchain(self):
+        """This machine's GCC and CMake, which are newer than Debian's."""
+        compiler = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
+        prefixes = {Path(compiler).resolve().parents[4], Path(shutil.which("cmake")).resolve().parents[1]}
+        if Path("/usr") in prefixes:
+            pytest.skip("GCC and CMake cannot be told apart from the rest of /usr")
+        self.shared += prefixes
+        for tool in "cc", "c++", "cmake":
+            shutil.copy(shutil.which(tool), self.folder / "usr/local/bin", follow_symlinks=False)
 
     def install(self, package):
         self(f"DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends {package}")
@@ -58,9 +71,10 @@ def test_the_packages_serve_an_ordinary_user(root, debian, digest):
     assert json.loads(ranks)["digest"] == digest
 
 
-def test_a_clone_builds_and_installs_with_nothing_but_make(root, debian, digest):
+def test_a_clone_builds_and_installs_with_nothing_but_the_toolchain(root, debian, digest):
     subprocess.run(["git", "clone", "-q", root.as_uri(), debian.folder / "clone"], check=True)
     debian.install("make")
+    debian.lend_toolchain()
     assert "digest" in debian("cd /clone; make demo; cmake --install build --prefix /opt/ulam; rm -r /clone")
     assert json.loads(debian(f"/opt/ulam/bin/ulam run /opt/ulam/{EXAMPLE}", "user"))["digest"] == digest
 
@@ -86,7 +100,9 @@ def test_arm_gives_the_same_digests(ulam, root, tmp_path):
     make_arm_root(root, system)
     llvm = emulated(system / "usr/lib/llvm-19/bin/llvm-config", system, tmp_path / "llvm-config")
     settings = {"CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64", "CMAKE_SYSROOT": system,
-                "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc", "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
+                "CMAKE_C_COMPILER": "clang-22", "CMAKE_C_COMPILER_TARGET": "aarch64-linux-gnu",
+                "CMAKE_CXX_COMPILER": "clang++-22", "CMAKE_CXX_COMPILER_TARGET": "aarch64-linux-gnu",
+                "CMAKE_EXE_LINKER_FLAGS": "-fuse-ld=lld-22",
                 "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER",
                 "LLVM_CONFIG": llvm, "ULAM_MPI": "OFF", "ULAM_WERROR": "ON"}
     environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(system),
