@@ -84,10 +84,10 @@ typedef struct {
 } Rtc;
 
 /* The libraries stay loaded for good. */
-bool driver_load(Driver *driver, GError **error);
+bool driver_load(Driver *functions, GError **error);
 
 /* The newest NVRTC whose major version is at most `newest_major`. */
-bool rtc_load(Rtc *rtc, int newest_major, GError **error);
+bool rtc_load(Rtc *functions, int newest_major, GError **error);
 
 /* Returns whether `result` is a success. If not, the error reads "cannot DOING: why". */
 bool driver_check(const Driver *driver, unsigned result, const char *doing, GError **error);

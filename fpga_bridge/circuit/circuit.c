@@ -98,7 +98,7 @@ static bool bound_one_more_sample(const Circuit *circuit, Span *spans) {
 }
 
 void circuit_bound(Circuit *circuit) {
-    g_autofree Span *spans = g_new(Span, netlist_size(circuit->netlist));
+    g_autofree Span *spans = g_new0(Span, netlist_size(circuit->netlist));
     for (Wire wire = 0; wire < netlist_size(circuit->netlist); wire++) {
         const Gate *gate = gate_at(circuit->netlist, wire);
         Wire source = gate->kind == GATE_STATE ? state_at(circuit, gate->value)->initial : wire;

@@ -13,7 +13,7 @@ enum { INPUT_SEED, INPUT_FIRST_STREAM, INPUT_OFFSET, INPUT_FIRST_PARAMETER };
 enum { WORD_BITS = 16, MOST_PARAMETERS = 64 };
 
 /* Of State.local: the state says whether a sample has failed. */
-constexpr uint32_t FAILURE_FLAG = UINT32_MAX;
+static constexpr uint32_t FAILURE_FLAG = UINT32_MAX;
 
 /* A value that one sample hands on to the next. */
 typedef struct {

@@ -42,7 +42,7 @@ static void declare(const Writer *w, const char *kind, const char *name, unsigne
 }
 
 static const char *slice(const Writer *w, const char *name, unsigned low, unsigned count) {
-    *(uint64_t *)g_hash_table_lookup(w->unread, name) &= ~(ones(count) << low);
+    *(uint64_t *)g_hash_table_lookup(w->unread, name) &= ~(ones(low + count) - ones(low));
     return count == 1 ? text(w, "%s[%u]", name, low)
                       : text(w, "%s[%u:%u]", name, low + count - 1, low);
 }
@@ -73,11 +73,11 @@ static const char *bits(const Writer *w, Wire wire, unsigned low, unsigned count
     return beside(w, extension, own ? slice(w, name, low, own) : nullptr);
 }
 
-/* The low `shift` bits are those of `lower` from `from` up, and the rest are upper's. */
-static const char *joined(const Writer *w, Wire upper, Wire lower, unsigned from, unsigned shift,
+/* The low `shift` bits are those of `rest` from `low` up, and the others are upper's. */
+static const char *joined(const Writer *w, Wire upper, Wire rest, unsigned low, unsigned shift,
                           unsigned width) {
     shift = MIN(shift, width);
-    return beside(w, bits(w, upper, 0, width - shift), bits(w, lower, from, shift));
+    return beside(w, bits(w, upper, 0, width - shift), bits(w, rest, low, shift));
 }
 
 static const char *signed_pair(const Writer *w, const Gate *gate, const char *sign,
@@ -92,7 +92,7 @@ static const char *expression(const Writer *w, const Gate *gate, unsigned width)
     const Wire *in = gate->in;
     const Gate *second = gate_at(w->netlist, in[1]);
     Span operands = span_hull(gate_at(w->netlist, in[0])->span, second->span);
-    unsigned count = second->value;
+    unsigned shift = second->value;
     switch (gate->kind) {
     case GATE_TURN:
         return slice(w, "turn", 0, width);
@@ -105,15 +105,15 @@ static const char *expression(const Writer *w, const Gate *gate, unsigned width)
         return text(w, "%s ? %s : %s", bits(w, in[0], 0, 1), bits(w, in[1], 0, width),
                     bits(w, in[2], 0, width));
     case OP_SHL:
-        return joined(w, in[0], 0, 0, count, width);
+        return joined(w, in[0], 0, 0, shift, width);
     case OP_ROTL:
-        return joined(w, in[0], in[0], 64 - count, count, width);
+        return joined(w, in[0], in[0], 64 - shift, shift, width);
     case GATE_JOIN:
         return joined(w, in[0], in[1], 0, gate_at(w->netlist, in[2])->value, width);
     case OP_SHR:
     case OP_SAR:
     case GATE_WRAP:
-        return bits(w, in[0], count, width);
+        return bits(w, in[0], shift, width);
     default:
         return text(w, "%s %s %s", bits(w, in[0], 0, width), signs[gate->kind],
                     bits(w, in[1], 0, width));

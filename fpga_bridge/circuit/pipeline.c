@@ -3,9 +3,9 @@
 #include "fpga_bridge/circuit/pipeline.h"
 
 /* Nanoseconds on an iCE40 UltraPlus, with their wiring. */
-constexpr double STAGE_TIME = 15;
-constexpr double LOGIC_TIME = 3.5;
-constexpr double CARRY_TIME = 0.28;
+static constexpr double STAGE_TIME = 15;
+static constexpr double LOGIC_TIME = 3.5;
+static constexpr double CARRY_TIME = 0.28;
 
 typedef struct {
     uint32_t visit; /* from 1 */
