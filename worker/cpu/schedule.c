@@ -14,14 +14,17 @@
 enum {
     MOST_INPUTS = 5,
     LOOKAHEAD = 512,
-    LIVE_REGISTERS = 28, /* also with 16 registers: a spill costs less than a stall */
-    TICKS_A_CYCLE = 4,   /* one instruction starts each tick */
+    LIVE_REGISTERS = 26, /* also with 16 registers: a spill costs less than a stall */
+    TICKS_A_CYCLE = 3,   /* one instruction starts each tick, */
+    TICKS_A_PRODUCT = 2, /* but only half of the pipes multiply */
+    TELLING_HEIGHT = 12, /* a smaller difference is no reason to leave the depth-first order */
 };
 
 typedef struct Node Node;
 struct Node {
     LLVMValueRef instruction;
     int cycles;
+    bool multiplies;
     int registers;             /* that its value fills */
     Node *inputs[MOST_INPUTS]; /* from this block, each once, the earliest first */
     unsigned input_count;
@@ -39,6 +42,7 @@ typedef struct {
     unsigned count;
     Node *first;
     int now;
+    int multiplier_free_at;
     int live_registers;
 } Schedule;
 
@@ -56,6 +60,10 @@ static bool touches_memory(LLVMValueRef instruction) {
 
 static bool is_vector(LLVMValueRef instruction) {
     return LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMVectorTypeKind;
+}
+
+static bool multiplies(LLVMValueRef instruction) {
+    return is_call_of(instruction, "llvm.fma") || LLVMGetInstructionOpcode(instruction) == LLVMFMul;
 }
 
 static int cycles_of_vector(LLVMValueRef instruction) {
@@ -128,6 +136,7 @@ static void list_nodes(Schedule *s, LLVMBasicBlockRef block, unsigned vector_byt
                 .instruction = i,
                 .cycles = is_vector(i) ? cycles_of_vector(i) : 0,
                 .registers = is_vector(i) ? registers_of_vector(i, vector_bytes) : 0,
+                .multiplies = is_vector(i) && multiplies(i),
                 .ready_at = INT_MAX,
             };
             g_array_append_val(nodes, node);
@@ -206,6 +215,7 @@ static int extra_registers(const Node *node) {
 /* INT_MAX if it waits for something that is not placed. */
 static int earliest_start(const Schedule *s, const Node *node) {
     int start = node->after && node->after->ready_at == INT_MAX ? INT_MAX : s->now;
+    start = node->multiplies ? MAX(start, s->multiplier_free_at) : start;
     for (unsigned i = 0; i < node->input_count; i++) {
         start = MAX(start, node->inputs[i]->ready_at);
     }
@@ -224,8 +234,8 @@ static Node **choose(Schedule *s) {
         if (start == s->now && node->users_left == 0) {
             return link;
         }
-        bool is_better =
-            start < best_start || (start == best_start && node->height > (*best)->height + 1);
+        bool is_better = start < best_start ||
+                         (start == best_start && node->height > (*best)->height + TELLING_HEIGHT);
         if (is_better && extra_registers(node) <= spare_registers) {
             best = link;
             best_start = start;
@@ -238,6 +248,9 @@ static void place(Schedule *s, Node *node) {
     int start = earliest_start(s, node);
     if (node->cycles > 0) {
         s->now = start + MAX(node->registers, 1);
+    }
+    if (node->multiplies) {
+        s->multiplier_free_at = start + TICKS_A_PRODUCT * MAX(node->registers, 1);
     }
     node->ready_at = start + node->cycles * TICKS_A_CYCLE;
     s->live_registers += extra_registers(node);
