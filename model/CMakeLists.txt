@@ -59,6 +59,7 @@ add_library(model STATIC
     sample_loop.c
     scatter.c
     simplify.c
+    sink.c
     source.c
     span.c
     statement.c

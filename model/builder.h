@@ -39,6 +39,7 @@ struct Node {
 
     uint32_t cost;      /* of a call; other nodes have that of their operation */
     const char *factor; /* of a draw; see factors.h */
+    Node *leading;      /* of a lowered uniform: i32(it * 2^31), where that is cheaper than it */
 
     uint32_t id;
     Place place;   /* the text that it was built for */
@@ -50,12 +51,14 @@ struct Node {
     bool random;    /* may depend on a draw; found by the analysis */
 };
 
+typedef LIST(Node *) NodeList;
+
 struct Region {
     Region *parent;
     Node *control; /* its `if` or loop; NULL for the root */
     uint32_t depth;
     bool open;
-    LIST(Node *) nodes;
+    NodeList nodes;
 };
 
 typedef LIST(Extern) ExternList;

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "model/ops.h"
+#include "model/sink.h"
 #include "model/validate.h"
-
-typedef LIST(Node *) NodeList;
 
 typedef struct {
     NodeList stores;
@@ -166,6 +165,7 @@ Program *flatten(Builder *builder, uint32_t stream_length, const Bank *banks, ui
         .live = NEW(context, bool, builder->node_count),
         .positions = NEW(context, uint32_t, builder->node_count),
     };
+    sink_into_branches(builder);
     find_effects(&f, builder->root);
     for (uint32_t i = 0; i < f.unexplored.count; i++) {
         keep_what_it_needs(&f, f.unexplored.items[i]);

@@ -31,6 +31,19 @@ TEST(what_a_loop_does_not_change_is_computed_before_it) {
     assert_true(program->code[next].op == OP_LOOP && program->code[next].immediate == 500);
 }
 
+TEST(what_only_a_branch_needs_is_computed_inside_it) {
+    g_autoptr(Model) model = must_compile(
+        (ModelSpec){.source = "u ~ uniform(0, 1); v ~ uniform(0, 1); root = sqrt(v); y = 0\n"
+                              "if u < 0.01 { y = erf(root) }; output y"});
+    g_autoptr(Program) program = main_program(model);
+    uint32_t branch = 0;
+    while (program->code[branch].op != OP_IF) {
+        assert_int_not_equal(program->code[branch].op, OP_SQRT);
+        branch++;
+    }
+    assert_int_equal(count_in_sample_loop(program, OP_SQRT), 1);
+}
+
 TEST(a_table_too_long_to_fold_is_filled_once_for_each_stream) {
     const char *source = "t = zeros(300, 300)\n"
                          "for i in 1..300 { for j in 1..300 { t[i, j] = sqrt(i * j) } }\n"
@@ -89,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constants_are_folded),
         cmocka_unit_test(what_a_loop_does_not_change_is_computed_before_it),
+        cmocka_unit_test(what_only_a_branch_needs_is_computed_inside_it),
         cmocka_unit_test(a_table_too_long_to_fold_is_filled_once_for_each_stream),
         cmocka_unit_test(a_table_that_changes_after_it_is_read_is_filled_for_each_sample),
         cmocka_unit_test(checks_that_ranges_decide_are_dropped),

@@ -18,8 +18,8 @@ static void initialise_llvm(void) {
     LLVMInitializeWebAssemblyTarget();
     LLVMInitializeWebAssemblyTargetMC();
     LLVMInitializeWebAssemblyAsmPrinter();
-    /* LLVM's scheduler would undo ours. */
-    const char *arguments[] = {"ulam", "-enable-misched=false"};
+    /* LLVM's own scheduling and sinking would undo ours. */
+    const char *arguments[] = {"ulam", "-enable-misched=false", "-disable-machine-sink"};
     LLVMParseCommandLineOptions(G_N_ELEMENTS(arguments), arguments, "");
 }
 
