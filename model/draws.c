@@ -8,12 +8,13 @@ typedef struct {
     const char *name;
     uint32_t words;
     uint32_t draws;
+    const char *leading; /* a function like it for Node.leading, if there is one */
 } Recipe;
 
 /* By arithmetic, in the order of DrawKind. */
 static const Recipe recipes[][DRAW_KIND_COUNT] = {
     [ARITHMETIC_MIXED] = {{"mixed_uniforms", 1, 2},
-                          {"f64_fine_uniform", 1, 1},
+                          {"mixed_fine_uniforms", 1, 2, "leading_bits_of_fine_uniforms"},
                           {"mixed_normals", 1, 2},
                           {"mixed_exponentials", 1, 2}},
     [ARITHMETIC_F64] = {{"f64_uniform", 1, 1},
@@ -21,7 +22,7 @@ static const Recipe recipes[][DRAW_KIND_COUNT] = {
                         {"f64_normals", 2, 2},
                         {"f64_exponential", 1, 1}},
     [ARITHMETIC_F32] = {{"f32_uniforms", 1, 2},
-                        {"f64_fine_uniform", 1, 1},
+                        {"mixed_fine_uniforms", 1, 2, "leading_bits_of_fine_uniforms"},
                         {"f32_normals", 1, 2},
                         {"f32_exponentials", 1, 2}},
     [ARITHMETIC_FIXED] = {{"fixed_uniforms", 1, 2},
@@ -84,6 +85,12 @@ Scalar draw_next(Draws *draws, DrawKind kind) {
         arguments[1] = generator_word(generator);
     }
     Value made = call_prelude(generator->e, recipe->name, arguments, recipe->draws);
+    if (recipe->leading) {
+        Value leading = call_prelude(generator->e, recipe->leading, arguments, recipe->draws);
+        for (uint32_t i = 0; i < recipe->draws; i++) {
+            made.tensor->items[i].node->leading = leading.tensor->items[i].node;
+        }
+    }
     if (recipe->draws == 2) {
         draws->waiting[kind] = element_of(generator->e->builder, made, index_at(1));
     }

@@ -280,6 +280,13 @@ static Scalar simplify_conversion(Builder *builder, Type type, Scalar a) {
     if (is_converted_from(a, TYPE_BOOL) || (a.type == TYPE_F64 && is_converted_from(a, TYPE_F32))) {
         return build_convert(builder, type, a.node->operands[0]);
     }
+    if (type == TYPE_I32 && is_op(a, OP_MUL) && is_number(a.node->operands[1], 0x1p31) &&
+        a.node->operands[0].node->leading) {
+        return result_of(a.node->operands[0].node->leading);
+    }
+    if (is_integer(type) && is_op(a, OP_FLOOR) && range_of(a).low >= 0) {
+        return build_convert(builder, type, a.node->operands[0]);
+    }
     Scalar exact = is_integer(type) && a.type == TYPE_F64 ? in_integers(builder, a, 4) : none;
     return is_some(exact) ? build_convert(builder, type, exact) : none;
 }

@@ -3,6 +3,9 @@
 /* What a loop that can end early is taken to last. */
 enum { USUAL_TURNS = 24 };
 
+/* How often a rare branch is taken to run. */
+static const double rare_turns = 1.0 / 64;
+
 unsigned draws_in(const Survey *survey) {
     unsigned kinds = survey->nested_draws;
     for (int kind = 0; kind < DRAW_KIND_COUNT; kind++) {
@@ -14,6 +17,9 @@ unsigned draws_in(const Survey *survey) {
 static void add_inner(Survey *survey, const Node *control) {
     Survey inner = survey_of(control->body);
     double turns = control->op == OP_LOOP ? (double)control->immediate : 1;
+    if (control->op == OP_IF && control->operands[0].node && control->operands[0].node->rare) {
+        turns = rare_turns;
+    }
     double *total = control->invariant ? &survey->invariant_cost : &survey->cost;
     *total += inner.cost * (inner.exits ? MIN(turns, USUAL_TURNS) : turns);
     survey->nested_draws |= draws_in(&inner);

@@ -70,6 +70,58 @@ TEST(exponentials_and_uniforms_are_each_close_to_exact) {
     assert_within(errors[2], 0x1p-33);
 }
 
+TEST(fine_uniforms_are_close_to_exact_and_keep_their_leading_bits) {
+    g_autofree Estimate *errors = over_inputs(
+        "words = [word, other_word(word, spare)]\n"
+        "output each = mixed_fine_uniforms(word, spare) - f64_fine_uniform(words)\n"
+        "output leading = f64(leading_bits(mixed_fine_uniforms(word, spare)) -\n"
+        "                     leading_bits_of_fine_uniforms(word, spare))\n"
+        "output fullest = f64(leading_bits(mixed_fine_uniform(word | LOW_HALF)) - (high >> 1))");
+    assert_within(errors[0], 0x1p-52);
+    assert_within(errors[1], 0x1p-52);
+    for (int i = 2; i < 5; i++) {
+        assert_within(errors[i], 0);
+    }
+}
+
+/* Squaring again and again sends many shares into the far tail. */
+TEST(counts_from_leading_bits_are_those_of_the_whole_draw) {
+    g_autofree Estimate *errors = estimates_of(
+        (ModelSpec){"fn miss(weights, u) {\n"
+                    "    tails = tails_of(weights)\n"
+                    "    exact = last_at_most(tails, len(weights), u * tails[len(tails)])\n"
+                    "    return f64(place_of_share(tails, u)) - f64(exact)\n"
+                    "}\n"
+                    "fn misses(u) = [miss([0, 1, 0, 0, 1, 1e-12, 2, 0], u),\n"
+                    "                miss(count_weights([10, 1, 0], 0, 50), u),\n"
+                    "                miss(count_weights([3 / 7, 100, -1], 0, 75), u),\n"
+                    "                quick_trials_until(u, 0.01) - trials_until(u, 0.01),\n"
+                    "                quick_trials_until(u, 63.5) - trials_until(u, 63.5)]\n"
+                    "u = fine_uniform(); tail = (u * u) * (u * u)\n"
+                    "output plain = misses(u)\n"
+                    "output low = misses(tail)\n"
+                    "output high = misses(min(1 - tail, BELOW_ONE))",
+                    .low_level = true},
+        long_tests() ? 2000000000 : 4000000);
+    for (int i = 0; i < 15; i++) {
+        assert_within(errors[i], 0);
+    }
+}
+
+TEST(the_gamma_squeezes_agree_with_the_exact_test) {
+    g_autofree Estimate *shares = estimates_of(
+        (ModelSpec){
+            "d = 2 / 3 * exp(4 * standard_uniform()); u = standard_uniform()\n"
+            "t = standard_normal() / sqrt(9 * d)\n"
+            "is_kept = -log1p(-u) > shortfall_of(t, d)\n"
+            "output wrong = is_kept ? is_surely_rejected(t, d, u) : is_surely_kept(t, d, u)\n"
+            "output unsure = not (is_surely_kept(t, d, u) or is_surely_rejected(t, d, u))",
+            .low_level = true},
+        10000000);
+    assert_true(shares[0].mean == 0);
+    assert_true(shares[1].mean < 0.005);
+}
+
 TEST(normals_by_inversion_have_no_bias_that_shows) {
     g_autofree Estimate *errors =
         over_inputs("fraction = f32(i32(spare[2] >> 33) | 1) * 0x1p-31\n"
@@ -110,7 +162,9 @@ TEST(extreme_words_give_draws_inside_their_ranges) {
             "fn inside(x, least, most) = min(x) >= least and max(x) <= most and sum(x - x) == 0\n"
             "u = mixed_uniforms(word, spare); e = mixed_exponentials(word, spare)\n"
             "output a = inside(hidden([u[1], u[2], f64_uniform(word)]), 0x1p-53, 1 - 0x1p-53)\n"
-            "output b = inside(hidden([f64_fine_uniform(word)]), 0x1p-64, 1 - 0x1p-53)\n"
+            "fine = mixed_fine_uniforms(word, spare)\n"
+            "output b = inside(hidden([fine[1], fine[2], f64_fine_uniform(word)]), 0x1p-64, "
+            "1 - 0x1p-53)\n"
             "output c = inside(hidden([e[1], e[2], f64_exponential(word)]), 0x1p-54, 44.5)\n"
             "output d = inside(abs(hidden(mixed_normals(word, spare))), 0x1p-99, 9.5)\n"
             "output f = inside(hidden(f64_normals(word, other)), -9.5, 9.5)",
@@ -142,6 +196,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(normals_have_no_bias_that_shows),
         cmocka_unit_test(exponentials_and_uniforms_are_each_close_to_exact),
+        cmocka_unit_test(fine_uniforms_are_close_to_exact_and_keep_their_leading_bits),
+        cmocka_unit_test(counts_from_leading_bits_are_those_of_the_whole_draw),
+        cmocka_unit_test(the_gamma_squeezes_agree_with_the_exact_test),
         cmocka_unit_test(normals_by_inversion_have_no_bias_that_shows),
         cmocka_unit_test(tails_reach_a_probability_of_1e_19),
         cmocka_unit_test(extreme_words_give_draws_inside_their_ranges),

@@ -1,8 +1,9 @@
 /* Work that shuffles do in fewer instructions than LLVM finds by itself: splitting and swapping
-   the halves of words, and looking up in a table so short that registers can hold it. */
+   the halves of words, making floats of words, and looking up in a table so short that registers
+   can hold it. */
 #include "worker/cpu/emitter.h"
 
-enum { LONGEST_HELD_TABLE = 16 };
+enum { MOST_HELD_BYTES = 128 };
 
 static bool is_constant_32(const Program *program, uint32_t at) {
     return program->code[at].op == OP_CONSTANT && program->code[at].immediate == 32;
@@ -31,6 +32,25 @@ static Value half_of_word(Emitter *e, uint32_t word_at) {
     return pick_halves(e, e->values[upper ? word->a : word_at], upper, 1, TYPE_I32);
 }
 
+static Value with_bits(Emitter *e, Op op, Type type, Value value, uint64_t bits) {
+    return emit_binary(e, op, type, value, uniform(constant(e, type, bits)));
+}
+
+static Value as_float(Emitter *e, Value bits) {
+    return emit_operation(e, OP_BITCAST, TYPE_F64, TYPE_I64, bits, bits, bits);
+}
+
+/* AVX2 would convert lane by lane. Each half is exact as the mantissa of a large float, so only
+   their sum rounds. The upper one is signed, and so is first raised by 2^31. */
+static Value float_of_word(Emitter *e, Value word) {
+    Value lower = with_bits(e, OP_AND, TYPE_I64, word, UINT32_MAX);
+    lower = as_float(e, with_bits(e, OP_OR, TYPE_I64, lower, bits_of_double(0x1p52)));
+    Value upper = with_bits(e, OP_SHR, TYPE_I64, word, 32);
+    upper = as_float(e, with_bits(e, OP_XOR, TYPE_I64, upper, bits_of_double(0x1p84 + 0x1p63)));
+    upper = with_bits(e, OP_SUB, TYPE_F64, upper, bits_of_double(0x1p84 + 0x1p63 + 0x1p52));
+    return emit_binary(e, OP_ADD, TYPE_F64, upper, lower);
+}
+
 /* The 32 bits from `shift` on of the entry at each index, among a vector's worth from `first`. */
 static LLVMValueRef permuted(Emitter *e, const Array *table, uint32_t first, unsigned shift,
                              LLVMValueRef index) {
@@ -45,17 +65,18 @@ static LLVMValueRef permuted(Emitter *e, const Array *table, uint32_t first, uns
     return call_intrinsic(e, name, nullptr, nullptr, arguments, 2);
 }
 
-static LLVMValueRef half_of_entry(Emitter *e, const Array *table, unsigned shift,
+/* The same among all from `first` on. */
+static LLVMValueRef half_of_entry(Emitter *e, const Array *table, uint32_t first, unsigned shift,
                                   LLVMValueRef index) {
-    unsigned lanes = e->mapping->part_lanes;
-    LLVMValueRef early = permuted(e, table, 0, shift, index);
-    if (table->length <= lanes) {
+    uint32_t next = first + e->mapping->part_lanes;
+    LLVMValueRef early = permuted(e, table, first, shift, index);
+    if (table->length <= next) {
         return early;
     }
-    LLVMValueRef bound = spread(e, uniform(constant(e, TYPE_I32, lanes)), true).parts[0];
+    LLVMValueRef bound = spread(e, uniform(constant(e, TYPE_I32, next)), true).parts[0];
     LLVMValueRef is_early = LLVMBuildICmp(e->builder, LLVMIntSLT, index, bound, "");
-    return LLVMBuildSelect(e->builder, is_early, early, permuted(e, table, lanes, shift, index),
-                           "");
+    LLVMValueRef later = half_of_entry(e, table, next, shift, index);
+    return LLVMBuildSelect(e->builder, is_early, early, later, "");
 }
 
 static Value held_entry(Emitter *e, const Array *table, Value index) {
@@ -66,9 +87,9 @@ static Value held_entry(Emitter *e, const Array *table, Value index) {
     }
     index = clamped(e, index, constant(e, TYPE_I32, table->length));
     for (unsigned p = 0; p < e->mapping->parts; p++) {
-        LLVMValueRef entry = half_of_entry(e, table, 0, index.parts[p]);
+        LLVMValueRef entry = half_of_entry(e, table, 0, 0, index.parts[p]);
         if (type_width(table->type) == 64) {
-            LLVMValueRef upper = half_of_entry(e, table, 32, index.parts[p]);
+            LLVMValueRef upper = half_of_entry(e, table, 0, 32, index.parts[p]);
             entry = LLVMBuildShuffleVector(e->builder, entry, upper,
                                            LLVMConstVector(picks, 2 * lanes), "");
         }
@@ -80,7 +101,8 @@ static Value held_entry(Emitter *e, const Array *table, Value index) {
 /* Vectors of 32 bytes and more are x86's, which has these permutes. */
 static bool can_hold(const Emitter *e, const Array *table) {
     return e->isa->vector_bytes >= 32 && e->mapping->part_lanes == e->isa->vector_bytes / 4 &&
-           table->length <= LONGEST_HELD_TABLE && table->type != TYPE_BOOL;
+           table->length * element_bytes(table->type) <= MOST_HELD_BYTES &&
+           table->type != TYPE_BOOL;
 }
 
 bool emit_idiom(Emitter *e, uint32_t at, Value *result) {
@@ -96,6 +118,8 @@ bool emit_idiom(Emitter *e, uint32_t at, Value *result) {
     }
     if (step->op == OP_CONVERT && step->type == TYPE_I32) {
         *result = half_of_word(e, step->a);
+    } else if (step->op == OP_CONVERT && step->type == TYPE_F64 && e->isa->vector_bytes == 32) {
+        *result = float_of_word(e, e->values[step->a]);
     } else if (step->op == OP_ROTL && is_constant_32(e->program, step->b)) {
         *result = pick_halves(e, e->values[step->a], true, 2, TYPE_I64);
     } else {
