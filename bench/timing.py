@@ -1,9 +1,11 @@
 """Times whole processes."""
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,3 +24,18 @@ def measure(*command: object) -> tuple[Any, float, float]:
     if status != 0:
         sys.exit(f"{command[0]} failed")
     return json.loads(printed), time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+def children_cpu_seconds() -> float:
+    """Of all the child processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def budget_lasting(seconds: float, time_of: Callable[[int], float], samples: int = 10_000) -> int:
+    """The samples that take about so long, whatever the time to start."""
+    start = taken = time_of(samples)
+    while taken - start < seconds / 5:
+        samples *= 4
+        taken = time_of(samples)
+    return round(samples * seconds / (taken - start))
