@@ -27,6 +27,8 @@ target_link_libraries(computing PUBLIC cli dashboard worker)
 add_executable(ulam
     autoscale.c
     backup.c
+    bench.c
+    bench_measure.c
     check.c
     child.c
     client.c

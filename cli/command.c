@@ -80,7 +80,8 @@ static const char *nearest_option(const CommandLine *line, const GError *fault) 
 static bool check_operands(const CommandLine *line, GError **error) {
     guint wanted = line->command->operand != nullptr;
     guint given = line->operands ? g_strv_length(line->operands) : 0;
-    if (given == wanted || (given > 0 && wanted && strstr(line->command->operand, "..."))) {
+    const char *allowance = given > 0 ? "..." : "[";
+    if (given == wanted || (wanted && strstr(line->command->operand, allowance))) {
         return true;
     }
     g_autofree char *extra = given > wanted ? value_quote(line->operands[wanted]) : nullptr;
@@ -125,7 +126,7 @@ bool command_line_parse(CommandLine *line, GError **error) {
 }
 
 const char *command_line_operand(const CommandLine *line) {
-    return line->operands[0];
+    return line->operands ? line->operands[0] : nullptr;
 }
 
 char **command_line_operands(const CommandLine *line) {

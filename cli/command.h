@@ -15,8 +15,8 @@ typedef struct CommandLine CommandLine;
 /* A command adds its options to `line`, parses it, and does its work. main checks afterwards
    that all it printed reached standard output. */
 typedef struct {
-    const char *name;    /* one word, or two */
-    const char *operand; /* what it requires: "JOB", "HOST..." for one or more, or NULL for none */
+    const char *name;      /* one word, or two */
+    const char *operand;   /* "JOB", "[JOB]" if optional, "HOST..." for one or more, or NULL */
     const char *passes_on; /* what may follow `--` for another program, or NULL */
     const char *summary;   /* one short line, for the list of commands */
     const char *details;   /* closes its --help; may be NULL */
@@ -25,6 +25,7 @@ typedef struct {
 
 /* Each is listed in main.c. */
 extern const Command backup_command;
+extern const Command bench_command;
 extern const Command cancel_command;
 extern const Command check_command;
 extern const Command cluster_slurm_command;
@@ -58,6 +59,7 @@ void command_line_add(CommandLine *line, const GOptionEntry *entries);
 /* Answers --help and exits. A mistyped option's error suggests the nearest. */
 bool command_line_parse(CommandLine *line, GError **error);
 
+/* NULL if an optional one is absent. */
 const char *command_line_operand(const CommandLine *line);
 
 /* Each ends with NULL. */

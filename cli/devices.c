@@ -74,15 +74,9 @@ static bool test_if_present(const char *name, unsigned threads, const SelfTest *
 
 static bool test_every_device(unsigned threads, const SelfTest *test, json_t *rows) {
     bool all_passed = true;
-    g_auto(GStrv) accelerators = device_discover(nullptr);
-    for (char **name = accelerators; *name; name++) {
+    g_auto(GStrv) names = device_candidates();
+    for (char **name = names; *name; name++) {
         all_passed &= test_if_present(*name, threads, test, rows);
-    }
-    for (const DeviceType *const *type = device_types; *type; type++) {
-        bool needs_a_path = *type == &serial_device;
-        if (!needs_a_path && (!(*type)->count || (*type)->count() == 0)) {
-            all_passed &= test_if_present((*type)->kind, threads, test, rows);
-        }
     }
     return all_passed;
 }

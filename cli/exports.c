@@ -47,8 +47,7 @@ bool exports_check(const Exports *exports, const Job *job, GError **error) {
     return check_path(exports->png, error) && check_path(exports->report, error);
 }
 
-/* Takes the bytes. If they are NULL, `error` says why. */
-static bool write_file(const char *path, GBytes *taken, GError **error) {
+bool exports_write_file(const char *path, GBytes *taken, GError **error) {
     g_autoptr(GBytes) bytes = taken;
     if (!bytes) {
         return false;
@@ -77,9 +76,10 @@ bool exports_write(const Exports *exports, Store *store, const json_t *result, G
     }
     if (exports->png) {
         GBytes *png = image_png(run->plan, ledger_total(run->ledger), nullptr, error);
-        if (!write_file(exports->png, png, error)) {
+        if (!exports_write_file(exports->png, png, error)) {
             return false;
         }
     }
-    return !exports->report || write_file(exports->report, report_html(run, result, error), error);
+    return !exports->report ||
+           exports_write_file(exports->report, report_html(run, result, error), error);
 }

@@ -20,3 +20,6 @@ bool exports_check(const Exports *exports, const Job *job, GError **error);
 
 /* The store has the job as the result describes it. Writes nothing if it has no samples. */
 bool exports_write(const Exports *exports, Store *store, const json_t *result, GError **error);
+
+/* Takes the bytes. If they are NULL, `error` already says why. */
+bool exports_write_file(const char *path, GBytes *taken, GError **error);

@@ -1,5 +1,7 @@
 add_library(report
+    bench_report.c
     history.c
+    page.c
     plot.c
     report.c
     report_plots.c

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/image.h"
+#include "report/page.h"
 #include "report/report_plots.h"
 #include "report/result_fields.h"
 #include "report/result_tables.h"
@@ -10,51 +11,15 @@
 
 enum { LEGEND_STOPS = 8 };
 
-static const char head[] =
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
-    "<style>\n"
-    "body { font: 15px/1.45 system-ui, sans-serif; color: #1c2230; background: #fff;\n"
-    "       max-width: 72em; margin: 2em auto; padding: 0 1.5em }\n"
-    "h1 { margin-bottom: 0; overflow-wrap: anywhere }\n"
-    "h2 { font-size: 1.15em; margin-top: 1.8em; border-bottom: 1px solid #c9cedb }\n"
-    "table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums }\n"
-    "th, td { padding: .2em 1.6em .2em 0; text-align: left; border-bottom: 1px solid #e6e9f0 }\n"
-    ".number { text-align: right }\n"
-    ".warning { border-left: 4px solid #c2410c; background: #fff4ec; padding: .5em .8em }\n"
-    "pre { background: #f4f6fa; padding: .8em; white-space: pre-wrap; overflow-wrap: anywhere }\n"
-    "figure { display: inline-block; vertical-align: top; width: 34em; max-width: 100%;\n"
-    "         margin: .8em 1em .8em 0; break-inside: avoid }\n"
-    "figure img { width: 100%; image-rendering: pixelated }\n"
-    "figcaption { color: #555e72; font-size: .9em }\n"
-    ".legend { height: .8em; print-color-adjust: exact }\n"
-    "svg { font-size: 11px; fill: currentColor }\n"
-    "svg path { stroke: currentColor; stroke-linecap: round }\n"
-    ".middle { text-anchor: middle } .end { text-anchor: end }\n"
-    "svg .grid { stroke: #e6e9f0 } svg .bar { fill: #7fa6dc; stroke: #fff; stroke-width: .4 }\n"
-    "svg .rule { stroke: #c2410c; stroke-dasharray: 5 4 }\n"
-    ".dot { stroke-width: 4 } .error { opacity: .45; stroke-width: 2 }\n"
-    ".colour0 { color: #1f5fbf } .colour1 { color: #c2410c } .colour2 { color: #15803d }\n"
-    ".colour3 { color: #8b3fc0 } .colour4 { color: #a37a00 } .colour5 { color: #0e8a9a }\n"
-    "</style>\n";
-
-static void add_element(GString *page, const char *tag, const char *attributes, const char *text) {
-    g_autofree char *safe = text_html(text);
-    g_string_append_printf(page, "<%s%s>%s</%s>\n", tag, attributes, safe, tag);
-}
-
 static void add_results(GString *page, const json_t *result) {
     const json_t *warnings = json_object_get(result, "warnings");
     if (json_is_false(json_object_get(result, "tolerance_met"))) {
-        add_element(page, "p", " class=\"warning\"", "The tolerance was not met.");
+        page_add(page, "p", " class=\"warning\"", "The tolerance was not met.");
     }
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        add_element(page, "p", " class=\"warning\"",
-                    json_string_value(json_array_get(warnings, i)));
+        page_add(page, "p", " class=\"warning\"", json_string_value(json_array_get(warnings, i)));
     }
-    add_element(page, "h2", "", "Results");
+    page_add(page, "h2", "", "Results");
     g_autoptr(GPtrArray) tables = result_tables(result);
     for (guint i = 0; i < tables->len; i++) {
         table_append_html(tables->pdata[i], page);
@@ -81,7 +46,7 @@ static void add_legend(GString *page, const Layout *layout, Interval means) {
     g_autofree char *caption = g_strdup_printf("The mean of %s, %s. Across is %s, %s; up is %s, %s",
                                                layout->outputs[image->output].name, shades,
                                                image->x.input, across, image->y.input, up);
-    add_element(page, "figcaption", "", caption);
+    page_add(page, "figcaption", "", caption);
 }
 
 static bool add_image(GString *page, Run *run, GError **error) {
@@ -128,7 +93,7 @@ static void add_record(GString *page, const Job *job, const json_t *result) {
     add_fact(table, "software", "Ulam %s, numerics %" PRIu64, ULAM_VERSION,
              count_at(result, "numerics"));
     add_fact(table, "written", "%s", date);
-    add_element(page, "h2", "", "Record");
+    page_add(page, "h2", "", "Record");
     table_append_html(table, page);
 }
 
@@ -139,11 +104,11 @@ static void add_model(GString *page, const Job *job) {
         g_autofree char *text = param_value_text(value);
         g_string_append_printf(listing, "%s = %s\n", job->params[i].name, text);
     }
-    add_element(page, "h2", "", "Model");
-    add_element(page, "pre", "", job->source);
+    page_add(page, "h2", "", "Model");
+    page_add(page, "pre", "", job->source);
     if (listing->len > 0) {
-        add_element(page, "h2", "", "Params");
-        add_element(page, "pre", "", listing->str);
+        page_add(page, "h2", "", "Params");
+        page_add(page, "pre", "", listing->str);
     }
 }
 
@@ -154,11 +119,11 @@ static void add_recipe(GString *page, const Job *job, const json_t *result) {
     json_object_del(recipe, "seconds");
     json_object_set_new(recipe, "samples", value_of_whole(count_at(result, "samples")));
     g_autofree char *text = json_dumps(recipe, JSON_ENSURE_ASCII);
-    add_element(page, "h2", "", "To repeat it");
-    add_element(page, "p", "",
-                "Save this job and give it to ulam run. Any release with the same "
-                "numerics gives the same digest, on any machine.");
-    add_element(page, "pre", " id=\"job\"", text);
+    page_add(page, "h2", "", "To repeat it");
+    page_add(page, "p", "",
+             "Save this job and give it to ulam run. Any release with the same "
+             "numerics gives the same digest, on any machine.");
+    page_add(page, "pre", " id=\"job\"", text);
 }
 
 GBytes *report_html(Run *run, const json_t *result, GError **error) {
@@ -167,10 +132,8 @@ GBytes *report_html(Run *run, const json_t *result, GError **error) {
     g_autoptr(json_t) unnamed = json_copy((json_t *)result);
     json_object_del(unnamed, "name");
     g_autofree char *headline = result_headline(unnamed);
-    g_autoptr(GString) page = g_string_new(head);
-    add_element(page, "title", "", title);
-    add_element(page, "h1", "", title);
-    add_element(page, "p", "", headline);
+    g_autoptr(GString) page = page_begin(title);
+    page_add(page, "p", "", headline);
     add_results(page, result);
     if (!add_image(page, run, error)) {
         return nullptr;
@@ -183,6 +146,5 @@ GBytes *report_html(Run *run, const json_t *result, GError **error) {
     if (result_is_in_state(result, JOB_DONE)) {
         add_recipe(page, job, result);
     }
-    g_string_append(page, "</html>\n");
-    return g_string_free_to_bytes(g_steal_pointer(&page));
+    return page_finish(g_steal_pointer(&page));
 }

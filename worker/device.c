@@ -26,6 +26,19 @@ char **device_discover(GArray *identities) {
     return (char **)g_ptr_array_free(names, false);
 }
 
+char **device_candidates(void) {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_auto(GStrv) accelerators = device_discover(nullptr);
+    g_strv_builder_addv(names, (const char **)accelerators);
+    for (const DeviceType *const *type = device_types; *type; type++) {
+        bool needs_a_path = *type == &serial_device;
+        if (!needs_a_path && (!(*type)->count || (*type)->count() == 0)) {
+            g_strv_builder_add(names, (*type)->kind);
+        }
+    }
+    return g_strv_builder_end(names);
+}
+
 Device *device_open(const char *name, unsigned threads, GError **error) {
     const char *colon = strchrnul(name, ':');
     g_autofree char *kind = g_strndup(name, colon - name);

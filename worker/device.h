@@ -76,6 +76,9 @@ extern const DeviceType *const device_types[];
    Appends the identity of each to `identities`, an array of uint64_t, unless that is NULL. */
 char **device_discover(GArray *identities);
 
+/* Those, and every other kind that needs no path. */
+char **device_candidates(void);
+
 /* `name` is KIND or KIND:ARGUMENT. */
 Device *device_open(const char *name, unsigned threads, GError **error);
 void device_close(Device *device);
