@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/bits.h"
+#include "base/huge_pages.h"
 
 void put_number(GByteArray *out, uint64_t number) {
     uint8_t digits[LONGEST_NUMBER];
@@ -18,8 +19,16 @@ void put_double(GByteArray *out, double value) {
     put_word(out, bits_of_double(value));
 }
 
+void reserve_bytes(GByteArray *out, size_t size) {
+    guint length = out->len;
+    g_byte_array_set_size(out, length + (guint)size);
+    prefer_huge_pages(out->data + length, size);
+    g_byte_array_set_size(out, length);
+}
+
 void put_blob(GByteArray *out, const void *data, size_t size) {
     put_number(out, size);
+    reserve_bytes(out, size);
     g_byte_array_append(out, data, (guint)size);
 }
 
@@ -52,18 +61,19 @@ static const uint8_t *take(Reader *in, size_t size) {
     return start;
 }
 
-uint64_t get_number(Reader *in, uint64_t most) {
-    if (!in->failed && in->left > 0 && *in->next < MORE_DIGITS && *in->next <= most) {
-        in->left--;
-        return *in->next++; /* by far the commonest case */
-    }
+uint64_t get_any_number(Reader *in, uint64_t most) {
     size_t longest = in->failed ? 0 : MIN(in->left, LONGEST_NUMBER);
+    const uint8_t *digits = in->next;
     uint64_t number = 0;
-    for (size_t i = 0; i < longest; i++) {
-        uint64_t digit = in->next[i] % MORE_DIGITS;
+#pragma GCC unroll LONGEST_NUMBER
+    for (size_t i = 0; i < LONGEST_NUMBER; i++) {
+        if (i == longest) {
+            break;
+        }
+        uint64_t digit = digits[i] % MORE_DIGITS;
         size_t shift = i * NUMBER_DIGIT_BITS;
         number |= digit << shift;
-        if (in->next[i] >= MORE_DIGITS) {
+        if (digits[i] >= MORE_DIGITS) {
             continue;
         }
         if (number > most || number >> shift != digit || (digit == 0 && i > 0)) {
@@ -106,7 +116,9 @@ const uint8_t *get_blob(Reader *in, size_t *size) {
 GBytes *get_bytes(Reader *in) {
     size_t size = 0;
     const uint8_t *data = get_blob(in, &size);
-    return g_bytes_new(data, size);
+    void *copy = g_malloc(size);
+    prefer_huge_pages(copy, size);
+    return g_bytes_new_take(size > 0 ? memcpy(copy, data, size) : nullptr, size);
 }
 
 char *get_text(Reader *in) {

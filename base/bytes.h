@@ -15,6 +15,9 @@ static inline uint8_t *write_number(uint8_t *end, uint64_t number) {
     return end;
 }
 
+/* Makes room for so many more, which saves time when they are very many. */
+void reserve_bytes(GByteArray *out, size_t size);
+
 void put_number(GByteArray *out, uint64_t number);
 void put_word(GByteArray *out, uint64_t word);
 void put_double(GByteArray *out, double value);
@@ -36,7 +39,16 @@ Reader reader_over(const void *data, size_t size);
 bool reader_finished(const Reader *in);
 
 /* Fails if the number is above `most`, or is longer than it need be. */
-uint64_t get_number(Reader *in, uint64_t most);
+uint64_t get_any_number(Reader *in, uint64_t most);
+
+/* The same, and quick for a number of one byte, as most are. */
+static inline uint64_t get_number(Reader *in, uint64_t most) {
+    if (in->failed || in->left == 0 || *in->next >= MORE_DIGITS || *in->next > most) {
+        return get_any_number(in, most);
+    }
+    in->left--;
+    return *in->next++;
+}
 
 /* A number of items still to be read. It cannot exceed the bytes left, so is safe to allocate. */
 uint32_t get_count(Reader *in);

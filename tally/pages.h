@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Bank bank;
     Page **pages; /* NULL until a cell is touched, like each page */
+    Cell *dense;  /* in their place, for counts of which many are in use; in whole pages */
 } Row;
 
 struct Tally {
@@ -44,6 +45,27 @@ static inline uint64_t extreme_of_rank(CellKind kind, uint64_t rank) {
 
 static inline size_t page_count(const Row *row) {
     return ((size_t)row->bank.length + PAGE_CELLS - 1) / PAGE_CELLS;
+}
+
+typedef struct {
+    const Cell *cells;
+    uint64_t touched; /* 0 if there are no cells */
+} PageView;
+
+static inline PageView page_at(const Row *row, size_t number) {
+    if (!row->dense) {
+        const Page *page = row->pages ? row->pages[number] : nullptr;
+        return page ? (PageView){page->cells, page->touched} : (PageView){};
+    }
+    PageView view = {.cells = row->dense + number * PAGE_CELLS};
+    for (unsigned i = 0; i < PAGE_CELLS; i++) {
+        view.touched |= (uint64_t)(view.cells[i].word != 0) << i;
+    }
+    return view;
+}
+
+static inline bool is_blank(const Row *row) {
+    return !row->pages && !row->dense;
 }
 
 static inline uint32_t lowest_bit(uint64_t bits) {

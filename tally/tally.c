@@ -1,14 +1,19 @@
 /* Cells live in pages that are made on first use, so time and memory follow the cells that were
-   touched, not the length of the banks. */
+   touched, not the length of the banks. The counts of an image or a histogram fill their bank, and
+   are one plain array instead. */
 #include "tally/tally.h"
 
 #include <math.h>
 
 #include "base/bits.h"
+#include "base/huge_pages.h"
 #include "tally/pages.h"
 
 G_ALWAYS_INLINE static inline Cell *touch_cell(Row *row, uint32_t index) {
     g_assert(index < row->bank.length);
+    if (row->dense) {
+        return &row->dense[index];
+    }
     if (G_UNLIKELY(!row->pages)) {
         row->pages = g_new0(Page *, page_count(row));
     }
@@ -26,6 +31,9 @@ G_ALWAYS_INLINE static inline Cell *touch_cell(Row *row, uint32_t index) {
 
 static Cell read_cell(const Row *row, uint32_t index) {
     g_assert(index < row->bank.length);
+    if (row->dense) {
+        return row->dense[index];
+    }
     const Page *page = row->pages ? row->pages[index / PAGE_CELLS] : nullptr;
     return page ? page->cells[index % PAGE_CELLS] : (Cell){};
 }
@@ -42,6 +50,7 @@ static void clear_row(Row *row) {
         free_page(row->bank.kind, row->pages[i]);
     }
     g_free(g_steal_pointer(&row->pages));
+    g_free(g_steal_pointer(&row->dense));
 }
 
 static Tally *allocate(size_t row_count) {
@@ -152,13 +161,41 @@ bool tally_failed(const Tally *tally, uint64_t *first_sample) {
     return tally->failed;
 }
 
+static void merge_pages(Row *row, const Row *other) {
+    for (uint32_t i = 0; !is_blank(other) && i < page_count(other); i++) {
+        PageView page = page_at(other, i);
+        for (uint64_t left = page.touched; left; left &= left - 1) {
+            merge_cell(row, i * PAGE_CELLS + lowest_bit(left), page.cells[lowest_bit(left)]);
+        }
+    }
+}
+
+static Cell *dense_cells(Row *row) {
+    g_assert(row->bank.kind == CELL_COUNT);
+    if (!row->dense) {
+        Row paged = *row;
+        *row = (Row){row->bank, .dense = g_new0(Cell, page_count(row) * PAGE_CELLS)};
+        prefer_huge_pages(row->dense, row->bank.length * sizeof(Cell));
+        merge_pages(row, &paged);
+        clear_row(&paged);
+    }
+    return row->dense;
+}
+
+uint64_t *tally_dense_counts(Tally *tally, uint32_t bank) {
+    g_assert(bank < tally->row_count);
+    return (uint64_t *)dense_cells(&tally->rows[bank]);
+}
+
 static void merge_row(Row *row, const Row *other) {
     g_assert(row->bank.kind == other->bank.kind && row->bank.length == other->bank.length);
-    for (uint32_t i = 0; other->pages && i < page_count(other); i++) {
-        const Page *page = other->pages[i];
-        for (uint64_t left = page ? page->touched : 0; left; left &= left - 1) {
-            merge_cell(row, i * PAGE_CELLS + lowest_bit(left), page->cells[lowest_bit(left)]);
-        }
+    if (!other->dense) {
+        merge_pages(row, other);
+        return;
+    }
+    Cell *cells = dense_cells(row);
+    for (size_t i = 0; i < row->bank.length; i++) {
+        cells[i].word += other->dense[i].word;
     }
 }
 
@@ -170,6 +207,19 @@ void tally_merge(Tally *tally, const Tally *other) {
     for (size_t i = 0; i < tally->row_count; i++) {
         merge_row(&tally->rows[i], &other->rows[i]);
     }
+}
+
+void tally_absorb(Tally *tally, Tally *other) {
+    g_assert(tally->row_count == other->row_count);
+    for (size_t i = 0; i < tally->row_count; i++) {
+        Row own = tally->rows[i];
+        if (is_blank(&own)) {
+            tally->rows[i] = other->rows[i];
+            other->rows[i] = own;
+        }
+    }
+    tally_merge(tally, other);
+    tally_clear(other);
 }
 
 uint64_t tally_count(const Tally *tally, uint32_t bank, uint32_t cell) {

@@ -26,6 +26,9 @@ void tally_add(Tally *tally, uint32_t bank, uint32_t cell, const uint64_t *value
 void tally_scatter(Tally *tally, uint32_t bank, const uint32_t *cells, const uint64_t *values,
                    size_t count);
 
+/* A bank of counts as one array, for compiled code to add to. Good until the tally is cleared. */
+uint64_t *tally_dense_counts(Tally *tally, uint32_t bank);
+
 /* For a device that has added up a cell's doubles itself. */
 void tally_add_sum(Tally *tally, uint32_t bank, uint32_t cell, const struct ExactSum *sum);
 
@@ -36,6 +39,9 @@ bool tally_failed(const Tally *tally, uint64_t *first_sample);
 
 /* Both must have the same banks. */
 void tally_merge(Tally *tally, const Tally *other);
+
+/* The same, but it empties the other, which saves copying. */
+void tally_absorb(Tally *tally, Tally *other);
 
 /* The canonical form: sparse, and equal exactly when the tallies are. */
 GBytes *tally_encode(const Tally *tally);

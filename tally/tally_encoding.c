@@ -8,7 +8,10 @@
 #include "base/bits.h"
 #include "tally/pages.h"
 
-enum { DIGEST_BYTES = 16, USUAL_ENCODED_BYTES = 256 };
+enum { DIGEST_BYTES = 16, USUAL_ENCODED_BYTES = 256, USUAL_COUNT_BYTES = 8 };
+
+/* A bank is read into one array if it is this long, and has no more cells to a byte than this. */
+enum { LEAST_DENSE_CELLS = 1 << 12, MOST_CELLS_A_BYTE = 8 };
 
 typedef struct {
     GByteArray *out;
@@ -17,12 +20,12 @@ typedef struct {
     uint32_t previous; /* cell */
 } Encoder;
 
-static void encode_page(Encoder *encoder, const Page *page, uint32_t first) {
+static void encode_page(Encoder *encoder, PageView page, uint32_t first) {
     uint8_t gathered[PAGE_CELLS * 3 * LONGEST_NUMBER];
     uint8_t *end = gathered;
-    for (uint64_t left = page->touched; left; left &= left - 1) {
+    for (uint64_t left = page.touched; left; left &= left - 1) {
         uint32_t index = first + lowest_bit(left);
-        Cell cell = page->cells[lowest_bit(left)];
+        Cell cell = page.cells[lowest_bit(left)];
         if (encoder->kind == CELL_SUM ? exact_sum_is_zero(cell.sum) : cell.word == 0) {
             continue;
         }
@@ -43,6 +46,14 @@ static void encode_page(Encoder *encoder, const Page *page, uint32_t first) {
     g_byte_array_append(encoder->out, gathered, (guint)(end - gathered));
 }
 
+static size_t counts_in_use(const Row *row) {
+    size_t count = 0;
+    for (size_t i = 0; i < row->bank.length; i++) {
+        count += row->dense[i].word != 0;
+    }
+    return count;
+}
+
 GBytes *tally_encode(const Tally *tally) {
     GByteArray *out = g_byte_array_sized_new(USUAL_ENCODED_BYTES);
     put_number(out, tally->failed);
@@ -51,10 +62,12 @@ GBytes *tally_encode(const Tally *tally) {
     }
     for (uint32_t bank = 0; !tally->failed && bank < tally->row_count; bank++) {
         const Row *row = &tally->rows[bank];
+        reserve_bytes(out, row->dense ? USUAL_COUNT_BYTES * counts_in_use(row) : 0);
         Encoder encoder = {.out = out, .bank = bank, .kind = row->bank.kind};
-        for (uint32_t i = 0; row->pages && i < page_count(row); i++) {
-            if (row->pages[i]) {
-                encode_page(&encoder, row->pages[i], i * PAGE_CELLS);
+        for (uint32_t i = 0; !is_blank(row) && i < page_count(row); i++) {
+            PageView page = page_at(row, i);
+            if (page.touched) {
+                encode_page(&encoder, page, i * PAGE_CELLS);
             }
         }
     }
@@ -66,6 +79,7 @@ typedef struct {
     Reader in;
     const Tally *like;
     Tally *sum;
+    size_t size; /* of all the bytes */
 } Decoder;
 
 static bool is_canonical_sum(const ExactSum *sum, const uint8_t *start, const uint8_t *end) {
@@ -99,6 +113,36 @@ static bool decode_value(Decoder *decoder, uint32_t bank, uint32_t index) {
     return kind == CELL_COUNT ? value != 0 : !isnan(double_of_bits(value));
 }
 
+/* Reads on through counts whose bank and distance take a byte each, as nearly all of an image's
+   do. `counts` is NULL while the bytes are only checked. Gives the last cell. */
+static uint64_t decode_close_counts(Reader *reader, uint32_t bank, uint64_t index, uint32_t length,
+                                    uint64_t *counts) {
+    Reader in = *reader;
+    while (in.left > 2 && in.next[0] == bank && in.next[1] > 0 && in.next[1] < MORE_DIGITS &&
+           index + in.next[1] < length && !in.failed) {
+        index += in.next[1];
+        in.next += 2;
+        in.left -= 2;
+        uint64_t count = get_number(&in, UINT64_MAX);
+        in.failed |= count == 0;
+        if (counts) {
+            counts[index] += count;
+        }
+    }
+    *reader = in;
+    return index;
+}
+
+static uint64_t decode_if_dense(Decoder *decoder, uint32_t bank, uint64_t index) {
+    Bank kept = decoder->like->rows[bank].bank;
+    if (kept.kind != CELL_COUNT || bank >= MORE_DIGITS || kept.length < LEAST_DENSE_CELLS ||
+        kept.length > decoder->size * MOST_CELLS_A_BYTE) {
+        return index;
+    }
+    uint64_t *counts = decoder->sum ? tally_dense_counts(decoder->sum, bank) : nullptr;
+    return decode_close_counts(&decoder->in, bank, index, kept.length, counts);
+}
+
 static bool decode_cells(Decoder *decoder) {
     Reader *in = &decoder->in;
     int64_t previous_bank = -1;
@@ -113,12 +157,14 @@ static bool decode_cells(Decoder *decoder) {
             !decode_value(decoder, (uint32_t)bank, (uint32_t)index)) {
             return false;
         }
+        index = decode_if_dense(decoder, (uint32_t)bank, index);
         previous_bank = bank;
     }
     return reader_finished(in);
 }
 
 static bool decode(Decoder decoder) {
+    decoder.size = decoder.in.left;
     if (!get_number(&decoder.in, 1)) {
         return decode_cells(&decoder);
     }

@@ -9,6 +9,9 @@
 
 #define SLICE_SECONDS 0.05
 
+/* Each run may clear and merge every count of a large image, and must last far longer than that. */
+#define SLICE_SECONDS_A_COUNT 4e-7
+
 enum {
     LEAST_GRANULES_A_SLICE = 8, /* so that few cores idle at a slice's end */
     IDLE_PROGRAMS_KEPT = 16,
@@ -117,8 +120,16 @@ static bool begin(Device *device, Held *held, GError **error) {
     return true;
 }
 
+static double slice_seconds(const Device *device, const Program *program) {
+    double counts = 0;
+    for (const Bank *bank = program->banks; bank < program->banks + program->bank_count; bank++) {
+        counts += bank->kind == CELL_COUNT ? bank->length : 0;
+    }
+    return fmax(device->slice_seconds ?: SLICE_SECONDS, counts * SLICE_SECONDS_A_COUNT);
+}
+
 static Work next_slice(const Device *device, const Held *held) {
-    double seconds = device->slice_seconds ?: SLICE_SECONDS;
+    double seconds = slice_seconds(device, held->cached->program);
     double granules = held->cached->rate * seconds / device->granule;
     double samples = fmax(floor(granules), LEAST_GRANULES_A_SLICE) * device->granule *
                      held->cached->program->stream_length;

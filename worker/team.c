@@ -119,7 +119,7 @@ bool team_run(Team *team, const Task *task, Tally *tally, GError **error) {
 
     for (unsigned i = 0; i < count; i++) {
         if (!progress.unfinished) {
-            tally_merge(tally, shifts[i].tally);
+            tally_absorb(tally, shifts[i].tally);
         }
         tally_free(shifts[i].tally);
     }

@@ -19,6 +19,9 @@ enum {
 /* Beside a lease this long, the wait for the next is nothing. */
 #define VERY_LONG_SECONDS (4 * LEASE_SECONDS)
 
+/* About ten times what it takes to encode, check, merge and save a tally. */
+#define LEASE_SECONDS_A_TALLY_BYTE 1e-7
+
 /* Until some worker has survived a task, the number of its leases doubles this often. */
 #define TRIAL_DOUBLING_SECONDS 0.25
 
@@ -107,8 +110,11 @@ static double lease_seconds(const Scheduler *scheduler, const Task *task, double
         return BRIEF_SECONDS;
     }
     double seconds_left = (double)task->open[0].size / fmax(task->rate, rate);
-    seconds_left = fmin(seconds_left, task->deadline - scheduler->now);
-    return CLAMP(seconds_left / 3, SHORTEST_TAIL_SECONDS, LEASE_SECONDS);
+    double time_allowed = task->deadline - scheduler->now;
+    double usual =
+        CLAMP(fmin(seconds_left, time_allowed) / 3, SHORTEST_TAIL_SECONDS, LEASE_SECONDS);
+    double worth_its_tally = (double)task->tally_bytes * LEASE_SECONDS_A_TALLY_BYTE;
+    return fmax(usual, fmin(worth_its_tally, time_allowed / 2));
 }
 
 static Range next_range(const Scheduler *scheduler, const Task *task, const Standing *standing,

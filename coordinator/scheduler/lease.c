@@ -198,6 +198,7 @@ void lease_take_result(Scheduler *scheduler, Lease *lease, const Message *result
     note_survival(scheduler, &ended);
     if (ended.piece) {
         bool audited = ended.piece->audited;
+        ended.task->tally_bytes = g_bytes_get_size(result->data);
         close_piece(scheduler, ended.task, ended.piece);
         audit_judge(scheduler, ended.task, ended.member, ended.range, audited, result);
     } else if (ended.audit) {

@@ -108,6 +108,7 @@ struct Task {
     GHashTable *leases;    /* a set */
     GHashTable *standings; /* by member */
     double rate;           /* streams a second, of all its workers */
+    size_t tally_bytes;    /* of its latest result */
     char *last_refusal;
     ExternVersions *open_externs; /* as they were before a lease bound them; else NULL */
 

@@ -170,6 +170,53 @@ TEST(damaged_bytes_are_taken_whole_or_not_at_all) {
     }
 }
 
+enum { PIXELS = 5000 };
+
+static const Bank image_banks[] = {{CELL_COUNT, PIXELS}, {CELL_COUNT, PIXELS}};
+
+TEST(dense_counts_are_the_same_as_paged_ones) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int additions = 1; additions < 10 * PIXELS; additions *= 3) {
+        g_autoptr(Tally) paged = tally_new(image_banks, 2);
+        g_autoptr(Tally) early = tally_new_like(paged);
+        g_autoptr(Tally) dense = tally_new_like(paged);
+        for (int i = 0; i < additions; i++) {
+            uint32_t bank = g_rand_boolean(random);
+            uint32_t cell = (uint32_t)g_rand_int_range(random, 0, PIXELS);
+            uint64_t count = (uint64_t)g_rand_int_range(random, -9, 9) << i % 60;
+            tally_add(paged, bank, cell, &count, 1);
+            if (i % 2 == 0) {
+                tally_add(early, bank, cell, &count, 1);
+            } else {
+                tally_dense_counts(dense, bank)[cell] += count;
+            }
+        }
+        tally_absorb(early, dense);
+        assert_true(same(early, paged));
+
+        g_autoptr(GBytes) encoded = tally_encode(paged);
+        assert_true(merge_bytes(dense, encoded));
+        assert_true(same(dense, paged));
+    }
+}
+
+TEST(a_fault_among_dense_counts_is_refused) {
+    g_autoptr(Tally) tally = tally_new(image_banks, 2);
+    uint8_t bytes[1 + 3 * (PIXELS + 1)] = {};
+    for (size_t cell = 0; cell <= PIXELS; cell++) {
+        memcpy(&bytes[1 + 3 * cell], (uint8_t[]){0, cell > 0, 1}, 3);
+    }
+    size_t size = sizeof bytes - 3;
+    assert_true(merge_data(tally, bytes, size));
+    assert_false(merge_data(tally, bytes, sizeof bytes)); /* beyond the bank */
+    assert_false(merge_data(tally, bytes, size - 1));
+    for (size_t zeroed = size - 5; zeroed <= size - 4; zeroed++) { /* a distance, and a count */
+        bytes[zeroed] = 0;
+        assert_false(merge_data(tally, bytes, size));
+        bytes[zeroed] = 1;
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_read_back),
@@ -179,6 +226,8 @@ int main(void) {
         cmocka_unit_test(a_failed_tally_is_its_first_failure_alone),
         cmocka_unit_test(other_spellings_and_other_banks_are_refused),
         cmocka_unit_test(damaged_bytes_are_taken_whole_or_not_at_all),
+        cmocka_unit_test(dense_counts_are_the_same_as_paged_ones),
+        cmocka_unit_test(a_fault_among_dense_counts_is_refused),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

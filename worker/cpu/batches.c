@@ -50,21 +50,10 @@ static uint32_t call_extern(Frame *frame, uint32_t at, uint64_t lanes) {
     return true;
 }
 
-static void allocate_counts(Frame *frame, const Compiled *compiled) {
+static void find_counts(Frame *frame, const Compiled *compiled) {
     for (uint32_t bank = 0; bank < compiled->program->bank_count; bank++) {
         if (compiled->mapping->counts_in_place[bank]) {
-            frame->counts[bank] = g_new0(uint64_t, compiled->program->banks[bank].length);
-        }
-    }
-}
-
-static void hand_in_counts(Frame *frame, const Program *program) {
-    for (uint32_t bank = 0; bank < program->bank_count; bank++) {
-        g_autofree uint64_t *counts = frame->counts[bank];
-        for (uint32_t cell = 0; counts && cell < program->banks[bank].length; cell++) {
-            if (counts[cell]) {
-                tally_add(frame->tally, bank, cell, &counts[cell], 1);
-            }
+            frame->counts[bank] = tally_dense_counts(frame->tally, bank);
         }
     }
 }
@@ -99,12 +88,11 @@ static bool compute(Shift *shift) {
         .call_extern = call_extern,
         .task = task,
     };
-    allocate_counts(&frame, compiled);
+    find_counts(&frame, compiled);
     bool finished = true;
     while (finished && shift_next(shift, &frame.batch)) {
         finished = finish_batch(shift, &frame, compiled);
     }
-    hand_in_counts(&frame, task->program);
     g_aligned_free(frame.scratch);
     return finished;
 }
