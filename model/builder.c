@@ -8,6 +8,8 @@
 /* Beyond this, a branch is worth skipping when no lane takes it. */
 enum { MOST_FLATTENED_COST = 40 };
 
+enum { MOST_ROWS_OF_COLUMN = 16 };
+
 static guint hash_node(const void *key) {
     const Node *node = key;
     uint64_t hash = node->op + node->immediate + (uintptr_t)node->storage;
@@ -193,7 +195,48 @@ void carry_local(Storage *local) {
     admit(local, range_of_type(local->type));
 }
 
+/* An i32 as stride * base + offset. */
+typedef struct {
+    Scalar base;
+    int64_t stride;
+    int64_t offset;
+} Stepping;
+
+static Stepping stepping_of(Scalar index) {
+    Stepping stepping = {index, 1, 0};
+    while ((is_op(stepping.base, OP_ADD) || is_op(stepping.base, OP_MUL)) &&
+           is_constant(stepping.base.node->operands[1]) && llabs(stepping.stride) < MOST_ELEMENTS) {
+        const Node *node = stepping.base.node;
+        int64_t number = (int64_t)number_of(node->operands[1]);
+        stepping.offset += node->op == OP_ADD ? stepping.stride * number : 0;
+        stepping.stride *= node->op == OP_MUL ? number : 1;
+        stepping.base = node->operands[0];
+    }
+    return stepping;
+}
+
+/* A column of a matrix with few rows is a short table, which registers can hold. */
+static void narrow_to_column(Builder *builder, Storage **table, Scalar *index) {
+    Stepping stepping = stepping_of(*index);
+    Range bases = range_of(stepping.base);
+    double rows = bases.high - bases.low + 1;
+    if (stepping.stride < 2 || rows > MOST_ROWS_OF_COLUMN) {
+        return;
+    }
+    uint64_t *column = NEW(builder->context, uint64_t, (size_t)rows);
+    for (uint32_t row = 0; row < rows; row++) {
+        uint32_t place = (uint32_t)stepping.stride * (uint32_t)((int64_t)bases.low + row) +
+                         (uint32_t)stepping.offset;
+        column[row] = (*table)->data[MIN(place, (*table)->length - 1)];
+    }
+    *table = new_table(builder, (*table)->type, column, (uint32_t)rows);
+    *index = build_binary(builder, OP_SUB, stepping.base, constant_of(TYPE_I32, bases.low));
+}
+
 Scalar build_load(Builder *builder, Storage *storage, Scalar index) {
+    if (storage->data && !builder->is_form) {
+        narrow_to_column(builder, &storage, &index);
+    }
     Range range = storage->written ? storage->range : range_of_type(storage->type);
     Node load = {OP_LOAD, storage->type, {index}, .storage = storage, .range = range};
     if (storage->data && is_constant(index)) {
