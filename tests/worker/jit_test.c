@@ -4,6 +4,7 @@
 #include "tests/unit.h"
 #include "tests/worker/compare.h"
 #include "tests/worker/random_program.h"
+#include "worker/cpu/batches.h"
 #include "worker/cpu/jit.h"
 #include "worker/cpu/refill.h"
 
@@ -46,13 +47,45 @@ TEST(refilling_changes_no_result) {
     for (uint32_t seed = 0; seed < 600; seed++) {
         g_autoptr(Program) program = random_program(seed, 100);
         g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(nullptr, nullptr));
-        g_autoptr(Program) refilled = refilled_program(program, mapping->varies);
+        g_autoptr(Program) refilled = refilled_program(program, mapping->varies, &(Pause){});
         if (refilled) {
             assert_same_results(interpreter, refilled, program, random_work(program, seed, 40), 0);
             refills++;
         }
     }
     assert_true(refills > 50);
+}
+
+static char *digest_with_pause(const Program *program, Pause pause, Work work) {
+    const Isa *isa = isa_choose(nullptr, nullptr);
+    g_autoptr(Mapping) mapping = mapping_new(program, isa);
+    mapping->pause = pause;
+    Code *code = jit_compile(program, mapping, isa, nullptr);
+    Team *team = team_new(1, nullptr);
+    g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
+    Compiled compiled = {program, mapping, code->run_batch};
+    assert_true(run_batches(team, compiled, work, tally, &(atomic_bool){}, nullptr));
+    team_free(team);
+    code_free(code);
+    return tally_digest(tally);
+}
+
+TEST(pausing_a_refilled_loop_changes_no_result) {
+    g_autoptr(Device) interpreter = must_open("interpreter", 1);
+    for (uint32_t seed = 0, refills = 0; refills < (long_tests() ? 300 : 12); seed++) {
+        g_autoptr(Program) program = random_program(seed, 100);
+        g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(nullptr, nullptr));
+        Pause pause = {};
+        g_autoptr(Program) refilled = refilled_program(program, mapping->varies, &pause);
+        if (refilled) {
+            pause.turns *= refills++ % 2;
+            Work work = random_work(program, seed, 40);
+            g_autoptr(Tally) tally = run_in_pieces(interpreter, program, work, 0);
+            g_autofree char *expected = tally_digest(tally);
+            g_autofree char *actual = digest_with_pause(refilled, pause, work);
+            assert_string_equal(actual, expected);
+        }
+    }
 }
 
 TEST(a_cancel_ends_an_endless_program) {
@@ -103,6 +136,7 @@ int main(void) {
         cmocka_unit_test(large_programs_match),
         cmocka_unit_test(a_huge_program_matches),
         cmocka_unit_test(refilling_changes_no_result),
+        cmocka_unit_test(pausing_a_refilled_loop_changes_no_result),
         cmocka_unit_test(a_cancel_ends_an_endless_program),
         cmocka_unit_test(changing_to_compiled_code_changes_nothing),
         cmocka_unit_test(neon_code_can_be_made_on_any_host),

@@ -56,7 +56,7 @@ TEST(refilled_models_have_the_same_digest) {
         assert_true(seed < 100 * (refills + 1));
         g_autoptr(Program) program = with_short_streams(random_model_program(seed));
         g_autoptr(Mapping) mapping = mapping_new(program, isa_choose(nullptr, nullptr));
-        g_autoptr(Program) refilled = refilled_program(program, mapping->varies);
+        g_autoptr(Program) refilled = refilled_program(program, mapping->varies, &(Pause){});
         if (refilled) {
             assert_same_results(devices->pdata[refills++ % devices->len], refilled, program,
                                 random_work(program, seed, MOST_STREAMS), seed);

@@ -22,6 +22,7 @@ target_sources(devices PRIVATE
     emit_arithmetic.c
     emit_fma.c
     emit_idioms.c
+    emit_masks.c
     emit_memory.c
     emit_tally.c
     emit_values.c

@@ -68,10 +68,12 @@ static Kernel *load(Device *device, const Program *program, GError **error [[may
     kernel->plain = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
     kernel->narrow = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
     mapping_halve(kernel->narrow.mapping, program);
-    kernel->refilled_program = refilled_program(program, kernel->plain.mapping->varies);
+    Pause pause = {};
+    kernel->refilled_program = refilled_program(program, kernel->plain.mapping->varies, &pause);
     if (kernel->refilled_program) {
         kernel->refilled.program = kernel->refilled_program;
         kernel->refilled.mapping = mapping_new(kernel->refilled_program, cpu->isa);
+        kernel->refilled.mapping->pause = pause;
     }
     /* When the fuel runs out the work is done again, and an extern's is too dear for that. */
     if (!cpu->always_compiles && program->extern_count == 0) {

@@ -21,6 +21,8 @@ typedef struct {
     Value value;
 } Saved;
 
+typedef enum { ANY_LANES, IDLE_LANES } Lanes;
+
 static void emit_span(Emitter *e, Span span);
 
 static void branch_rarely(Emitter *e, LLVMValueRef condition, LLVMBasicBlockRef rare,
@@ -54,11 +56,23 @@ static void end_batch(Emitter *e, StreamEnd end) {
     LLVMBuildRet(e->builder, constant(e, TYPE_I32, end));
 }
 
-/* The present value of each slot that the span stores to. */
-static GArray *save_slots(Emitter *e, Span span) {
+/* Whether the IF or LOOP at `at` gives every idle lane its old values back by itself. */
+static bool spares_idle_lanes(const Emitter *e, uint32_t at) {
+    const Instruction *step = &e->program->code[at];
+    if (step->op == OP_IF) {
+        return e->mapping->varies[at] && e->program->code[step->partner].op == OP_END;
+    }
+    return step->op == OP_LOOP && e->mapping->varies[step->partner];
+}
+
+/* The present value of each slot that the span may change, in any lane or only in an idle one. */
+static GArray *save_slots(Emitter *e, Span span, Lanes lanes) {
     GArray *saved = g_array_new(false, false, sizeof(Saved));
     e->searches++;
     for (uint32_t at = span.first; at < span.end; at++) {
+        if (lanes == IDLE_LANES && spares_idle_lanes(e, at)) {
+            at = end_of(e->program, at);
+        }
         const Instruction *step = &e->program->code[at];
         Slot *slot = step->op == OP_STORE ? slot_of(e, step) : nullptr;
         if (slot && slot->seen_by != e->searches) {
@@ -96,9 +110,9 @@ static void emit_masked_arm(Emitter *e, Span span, Value condition, bool restore
     if (span_cost(e->program, span, COSTLY_ARM) == COSTLY_ARM) {
         after = begin_when(e, any_lane(e, e->active), restores ? RARE : 1);
     }
-    g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){});
+    g_autoptr(GArray) saved = save_slots(e, restores ? span : (Span){}, IDLE_LANES);
     emit_span(e, span);
-    restore_slots_unless(e, saved, condition);
+    restore_slots_unless(e, saved, e->active);
     if (after) {
         fall_into(e, after);
     }
@@ -111,7 +125,7 @@ static void emit_masked_if(Emitter *e, Value condition, Span then, Span otherwis
         return;
     }
     Value opposite = emit_not(e, condition);
-    g_autoptr(GArray) saved = save_slots(e, (Span){then.first, otherwise.end});
+    g_autoptr(GArray) saved = save_slots(e, (Span){then.first, otherwise.end}, ANY_LANES);
     emit_masked_arm(e, then, condition, false);
     exchange_slots(e, saved);
     emit_masked_arm(e, otherwise, opposite, false);
@@ -173,7 +187,7 @@ static void emit_exit(Emitter *e, Value condition, LLVMBasicBlockRef after_loop)
 static void emit_loop_body(Emitter *e, Span body, bool diverges, LLVMBasicBlockRef after_loop) {
     while (body.first < body.end) {
         Span stretch = {body.first, next_exit(e, body)};
-        g_autoptr(GArray) saved = save_slots(e, diverges ? stretch : (Span){});
+        g_autoptr(GArray) saved = save_slots(e, diverges ? stretch : (Span){}, IDLE_LANES);
         emit_span(e, stretch);
         restore_slots_unless(e, saved, e->active);
         if (stretch.end < body.end) {
@@ -183,6 +197,16 @@ static void emit_loop_body(Emitter *e, Span body, bool diverges, LLVMBasicBlockR
     }
 }
 
+static void leave_once_too_idle(Emitter *e, Value entered, Value idle_turns,
+                                LLVMBasicBlockRef after_loop) {
+    Value idle = emit_binary(e, OP_SUB, TYPE_I32, lane_count(e, entered), lane_count(e, e->active));
+    idle = emit_binary(e, OP_ADD, TYPE_I32, idle, read_variable(e, TYPE_I32, idle_turns));
+    write_variable(e, idle_turns, idle);
+    double patience = e->mapping->pause.turns * mapping_lanes(e->mapping);
+    Value limit = uniform(constant(e, TYPE_I32, (uint32_t)patience));
+    emit_exit(e, emit_binary(e, OP_LT, TYPE_I32, limit, idle), after_loop);
+}
+
 /* All lanes enter together, so the turn is uniform even if they leave apart. */
 static void emit_loop(Emitter *e, uint32_t at) {
     const Instruction *step = &e->program->code[at];
@@ -190,7 +214,9 @@ static void emit_loop(Emitter *e, uint32_t at) {
     Value outer = e->active;
     Value turn = new_variable(e, TYPE_I32, false);
     Value active = new_variable(e, TYPE_BOOL, diverges || outer.varies);
+    Value idle_turns = new_variable(e, TYPE_I32, false);
     write_variable(e, turn, uniform(constant(e, TYPE_I32, 0)));
+    write_variable(e, idle_turns, uniform(constant(e, TYPE_I32, 0)));
     write_variable(e, active, outer);
     LLVMBasicBlockRef head = new_block(e);
     LLVMBasicBlockRef after = new_block(e);
@@ -202,6 +228,9 @@ static void emit_loop(Emitter *e, uint32_t at) {
         poll_for_cancel(e);
     }
     emit_loop_body(e, (Span){at + 1, step->partner}, diverges, after);
+    if (at == e->mapping->pause.loop && at > 0) {
+        leave_once_too_idle(e, outer, idle_turns, after);
+    }
 
     Value next = emit_binary(e, OP_ADD, TYPE_I32, e->values[at], uniform(constant(e, TYPE_I32, 1)));
     Value last =

@@ -68,7 +68,7 @@ static LLVMValueRef convert(Emitter *e, const Part *part) {
     if (part->a_type == TYPE_BOOL) {
         Value one = uniform(constant(e, part->type, bits_of_number(part->type, 1)));
         LLVMValueRef ones = spread(e, one, part->varies).parts[0];
-        return LLVMBuildSelect(e->builder, a, ones, LLVMConstNull(to), "");
+        return select_by_mask(e, a, ones, LLVMConstNull(to));
     }
     return is_float(part->type) ? LLVMBuildSIToFP(e->builder, a, to, "")
                                 : LLVMBuildIntCast2(e->builder, a, to, true, "");
@@ -76,6 +76,11 @@ static LLVMValueRef convert(Emitter *e, const Part *part) {
 
 static LLVMValueRef emit_part(Emitter *e, Part *part) {
     Op op = part->op;
+    if (op == OP_SELECT) {
+        match_masks(e, &part->operands[1], &part->operands[2]);
+    } else if (part->a_type == TYPE_BOOL && op_info[op].operands == 2) {
+        match_masks(e, &part->operands[0], &part->operands[1]);
+    }
     LLVMValueRef a = part->operands[0];
     LLVMValueRef b = part->operands[1];
     if (op == OP_FMA && e->isa->is_wasm) {
@@ -86,14 +91,14 @@ static LLVMValueRef emit_part(Emitter *e, Part *part) {
                               op_info[op].operands);
     }
     if (is_comparison(op)) {
-        return compare(e, part);
+        return mask_of_truths(e, compare(e, part), LLVMTypeOf(a));
     }
     switch (op) {
     case OP_MIN:
     case OP_MAX:
         return LLVMBuildSelect(e->builder, compare(e, part), a, b, "");
     case OP_SELECT:
-        return LLVMBuildSelect(e->builder, a, b, part->operands[2], "");
+        return select_by_mask(e, a, b, part->operands[2]);
     case OP_CONVERT:
         return convert(e, part);
     case OP_BITCAST:

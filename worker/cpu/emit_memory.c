@@ -50,11 +50,11 @@ static Value gather(Emitter *e, Type type, Value addresses) {
     if (!addresses.varies) {
         return uniform(LLVMBuildLoad2(e->builder, held, addresses.parts[0], ""));
     }
+    LLVMTypeRef truths = LLVMVectorType(scalar_type(e, TYPE_BOOL), e->mapping->part_lanes);
     Value result = {.varies = true};
     for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef arguments[] = {addresses.parts[p], constant(e, TYPE_I32, element_bytes(type)),
-                                    LLVMConstAllOnes(part_type(e, TYPE_BOOL, true)),
-                                    LLVMConstNull(held)};
+                                    LLVMConstAllOnes(truths), LLVMConstNull(held)};
         result.parts[p] = call_intrinsic(e, "llvm.masked.gather", held, LLVMTypeOf(arguments[0]),
                                          arguments, G_N_ELEMENTS(arguments));
     }
@@ -65,7 +65,8 @@ static void scatter(Emitter *e, Type type, Value addresses, Value value) {
     Value active = spread(e, e->active, true);
     for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef arguments[] = {value.parts[p], addresses.parts[p],
-                                    constant(e, TYPE_I32, element_bytes(type)), active.parts[p]};
+                                    constant(e, TYPE_I32, element_bytes(type)),
+                                    truths_of_mask(e, active.parts[p])};
         call_intrinsic(e, "llvm.masked.scatter", LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1]),
                        arguments, G_N_ELEMENTS(arguments));
     }
@@ -94,12 +95,41 @@ void store_lanes(Emitter *e, LLVMValueRef address, Value value) {
     }
 }
 
+/* Without AVX-512, LLVM gathers lane by lane, and takes each whole address out of a vector. Taking
+   out the indices two at a time is quicker, and serves every table that shares them. */
+static LLVMValueRef gather_by_lane(Emitter *e, Type type, LLVMValueRef start, LLVMValueRef index) {
+    LLVMTypeRef word = scalar_type(e, TYPE_I64);
+    unsigned lanes = e->mapping->part_lanes;
+    LLVMValueRef pairs = LLVMBuildBitCast(e->builder, index, LLVMVectorType(word, lanes / 2), "");
+    LLVMValueRef result = LLVMGetPoison(part_type(e, type, true));
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        LLVMValueRef pair =
+            LLVMBuildExtractElement(e->builder, pairs, constant(e, TYPE_I32, lane / 2), "");
+        LLVMValueRef own =
+            lane % 2 ? LLVMBuildLShr(e->builder, pair, constant(e, TYPE_I64, 32), "")
+                     : LLVMBuildAnd(e->builder, pair, constant(e, TYPE_I64, UINT32_MAX), "");
+        LLVMValueRef address = LLVMBuildGEP2(e->builder, word, start, &own, 1, "");
+        LLVMValueRef entry = LLVMBuildLoad2(e->builder, scalar_type(e, type), address, "");
+        result = LLVMBuildInsertElement(e->builder, result, entry, constant(e, TYPE_I32, lane), "");
+    }
+    return result;
+}
+
 /* A table has 64 bits for each element, the low ones first. */
 Value emit_table(Emitter *e, const Instruction *step) {
     const Array *table = &e->program->tables[step->immediate];
     LLVMValueRef start = byte_address(e, e->tables, table->offset * sizeof(uint64_t));
-    Value addresses = addresses_of(e, start, TYPE_I64, index_into(e, step, table));
-    return from_stored(e, table->type, gather(e, stored_type(table->type), addresses));
+    Type type = stored_type(table->type);
+    Value index = index_into(e, step, table);
+    if (!index.varies || e->isa->vector_bytes != 32 || e->mapping->part_lanes == 1) {
+        return from_stored(e, table->type,
+                           gather(e, type, addresses_of(e, start, TYPE_I64, index)));
+    }
+    Value entries = {.varies = true};
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
+        entries.parts[p] = gather_by_lane(e, type, start, index.parts[p]);
+    }
+    return from_stored(e, table->type, entries);
 }
 
 Slot *slot_of(Emitter *e, const Instruction *step) {

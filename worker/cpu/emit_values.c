@@ -14,7 +14,7 @@ LLVMTypeRef scalar_type(const Emitter *e, Type type) {
 }
 
 LLVMTypeRef part_type(const Emitter *e, Type type, bool varies) {
-    LLVMTypeRef scalar = scalar_type(e, type);
+    LLVMTypeRef scalar = scalar_type(e, varies && type == TYPE_BOOL ? e->mapping->mask_type : type);
     return varies ? LLVMVectorType(scalar, e->mapping->part_lanes) : scalar;
 }
 
@@ -30,6 +30,10 @@ LLVMValueRef constant(const Emitter *e, Type type, uint64_t bits) {
 Value spread(Emitter *e, Value value, bool varies) {
     if (value.varies || !varies) {
         return value;
+    }
+    if (LLVMTypeOf(value.parts[0]) == scalar_type(e, TYPE_BOOL)) {
+        LLVMTypeRef lane = scalar_type(e, e->mapping->mask_type);
+        value.parts[0] = LLVMBuildSExtOrBitCast(e->builder, value.parts[0], lane, "");
     }
     LLVMTypeRef type = LLVMVectorType(LLVMTypeOf(value.parts[0]), e->mapping->part_lanes);
     LLVMValueRef poison = LLVMGetPoison(type);
@@ -66,31 +70,6 @@ LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef first, LLV
     return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(callee), callee, arguments, count, "");
 }
 
-static LLVMValueRef bits_of_part(Emitter *e, LLVMValueRef mask) {
-    LLVMTypeRef integer = LLVMIntTypeInContext(e->context, e->mapping->part_lanes);
-    return LLVMBuildBitCast(e->builder, mask, integer, "");
-}
-
-LLVMValueRef any_lane(Emitter *e, Value mask) {
-    LLVMValueRef any = mask.parts[0];
-    for (unsigned p = 1; p < part_count(e, mask.varies); p++) {
-        any = LLVMBuildOr(e->builder, any, mask.parts[p], "");
-    }
-    return mask.varies ? LLVMBuildIsNotNull(e->builder, bits_of_part(e, any), "") : any;
-}
-
-LLVMValueRef lane_bits(Emitter *e, Value mask) {
-    mask = spread(e, mask, true);
-    LLVMValueRef all = constant(e, TYPE_I64, 0);
-    for (unsigned p = 0; p < e->mapping->parts; p++) {
-        LLVMValueRef bits =
-            LLVMBuildZExt(e->builder, bits_of_part(e, mask.parts[p]), LLVMTypeOf(all), "");
-        LLVMValueRef shift = constant(e, TYPE_I64, (uint64_t)p * e->mapping->part_lanes);
-        all = LLVMBuildOr(e->builder, LLVMBuildShl(e->builder, bits, shift, ""), all, "");
-    }
-    return all;
-}
-
 /* It starts as zero. */
 Value new_variable(Emitter *e, Type type, bool varies) {
     LLVMTypeRef held = part_type(e, type, varies);
@@ -114,6 +93,10 @@ Value read_variable(Emitter *e, Type type, Value variable) {
 void write_variable(Emitter *e, Value variable, Value value) {
     value = spread(e, value, variable.varies);
     for (unsigned p = 0; p < part_count(e, variable.varies); p++) {
+        LLVMTypeRef held = LLVMGetAllocatedType(variable.parts[p]);
+        if (LLVMTypeOf(value.parts[p]) != held) {
+            value.parts[p] = mask_as_wide_as(e, value.parts[p], held);
+        }
         LLVMBuildStore(e->builder, value.parts[p], variable.parts[p]);
     }
 }

@@ -63,12 +63,6 @@ Value lane_numbers(const Emitter *e, Type type);
 LLVMValueRef call_intrinsic(Emitter *e, const char *name, LLVMTypeRef first, LLVMTypeRef second,
                             LLVMValueRef *arguments, unsigned count);
 
-/* An i1. */
-LLVMValueRef any_lane(Emitter *e, Value mask);
-
-/* An i64 with a bit for each lane. */
-LLVMValueRef lane_bits(Emitter *e, Value mask);
-
 Value new_variable(Emitter *e, Type type, bool varies);
 Value read_variable(Emitter *e, Type type, Value variable);
 void write_variable(Emitter *e, Value variable, Value value);
@@ -79,6 +73,26 @@ LLVMValueRef frame_address(Emitter *e, size_t offset);
 #define FRAME_FIELD(e, type, field) LLVMBuildLoad2((e)->builder, type, FRAME_ADDRESS(e, field), "")
 
 LLVMBasicBlockRef new_block(Emitter *e);
+
+/* emit_masks.c. Truths are i1 in each lane, as LLVM compares and selects. A mask is one part of a
+   truth value, as a Value holds it. */
+
+LLVMValueRef mask_of_truths(Emitter *e, LLVMValueRef truths, LLVMTypeRef compared);
+LLVMValueRef truths_of_mask(Emitter *e, LLVMValueRef mask);
+LLVMValueRef mask_as_wide_as(Emitter *e, LLVMValueRef mask, LLVMTypeRef other);
+LLVMValueRef select_by_mask(Emitter *e, LLVMValueRef mask, LLVMValueRef a, LLVMValueRef b);
+
+/* Two operands of one type can differ only if they are masks. Gives those one width. */
+void match_masks(Emitter *e, LLVMValueRef *a, LLVMValueRef *b);
+
+/* An i1. */
+LLVMValueRef any_lane(Emitter *e, Value mask);
+
+/* An i64 with a bit for each lane. */
+LLVMValueRef lane_bits(Emitter *e, Value mask);
+
+/* A uniform i32. */
+Value lane_count(Emitter *e, Value mask);
 
 /* emit_arithmetic.c */
 

@@ -140,6 +140,23 @@ static void choose_lanes(Mapping *mapping, const Program *program, const Isa *is
     }
 }
 
+/* Such a loop holds the old value of each variable beside the new one, and a mask to choose between
+   them. AVX2 has no registers for masks, and too few others for all that. */
+static void suit_uneven_loops(Mapping *mapping, const Program *program, const Isa *isa) {
+    bool has_uneven_loop = false;
+    bool compares_doubles = false;
+    for (uint32_t at = 0; at < program->code_length; at++) {
+        const Instruction *step = &program->code[at];
+        has_uneven_loop |= step->op == OP_LOOP && mapping->varies[step->partner];
+        compares_doubles |= is_comparison(step->op) && program->code[step->a].type == TYPE_F64;
+    }
+    mapping->mask_type = TYPE_BOOL;
+    if (has_uneven_loop && isa->vector_bytes == 32) {
+        mapping->mask_type = compares_doubles ? TYPE_I64 : TYPE_I32;
+        mapping->parts = MAX(mapping->parts / 2, 1);
+    }
+}
+
 static void fit_scratch(Mapping *mapping, const Program *program) {
     for (;;) {
         assign_scratch(mapping, program);
@@ -162,6 +179,7 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
     find_counts_in_place(mapping, program);
     assign_slots(mapping, program);
     choose_lanes(mapping, program, isa);
+    suit_uneven_loops(mapping, program, isa);
     fit_scratch(mapping, program);
     return mapping;
 }

@@ -13,6 +13,12 @@ typedef struct {
     size_t start;      /* its first slot among the registers, or its first byte */
 } Home;
 
+/* A loop that may be left after any whole turn, with no change to the results; see refill.c. */
+typedef struct {
+    uint32_t loop; /* its position, or 0 if there is none */
+    double turns;  /* leaving pays once the average lane has been idle for so many */
+} Pause;
+
 typedef struct {
     /* By instruction: whether its value may differ between lanes. For an IF or an EXIT that is its
        condition, and for the END of a loop, whether the lanes may leave at different times. */
@@ -25,7 +31,9 @@ typedef struct {
     /* A value that varies is several vectors, so that their latencies overlap. */
     unsigned parts;
     unsigned part_lanes;
+    Type mask_type; /* of a lane of a truth value in a variable; see emit_masks.c */
 
+    Pause pause;
     bool is_huge; /* too long for LLVM's optimising back end, whose time is not linear */
 } Mapping;
 

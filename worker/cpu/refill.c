@@ -2,7 +2,7 @@
 
        forever {
            if not is_inside { before }
-           a few turns of the inner loop
+           turns of the inner loop, until the idle lanes have waited long enough
            if not is_inside { after }
        }
 
@@ -10,16 +10,11 @@
    so that they can hold the outer loop's exits. */
 #include "worker/cpu/refill.h"
 
-#include <math.h>
-
 #include "model/ops.h"
 #include "model/span.h"
 #include "model/validate.h"
 
-enum {
-    USUAL_TURNS = 100, /* of a loop that is worth this */
-    MOST_COST = 1 << 16,
-};
+enum { MOST_TURNS_AT_A_TIME = 256, MOST_COST = 1 << 16 };
 
 /* The new locals, before those that carry values out of `before`. */
 typedef enum { OUTER_TURN, INNER_TURNS_DONE, IS_INSIDE, IS_OVER, STATE_COUNT } State;
@@ -31,6 +26,7 @@ typedef struct {
     GArray *code;    /* Instruction */
     GArray *locals;  /* Array */
     uint32_t *moved; /* for each old value, the new one that stands for it now */
+    uint32_t turns;  /* the position of the loop that stands for the inner one */
 } Rewriter;
 
 static uint32_t add(Rewriter *r, Instruction step) {
@@ -138,17 +134,16 @@ static void write_before(Rewriter *r) {
     }
 }
 
-static void write_turns(Rewriter *r, uint32_t turns) {
-    uint32_t done = load(r, INNER_TURNS_DONE);
-    uint32_t left = with_constant(r, OP_SUB, r->old->code[r->inner].immediate, done);
-    uint32_t turn = begin_loop(r, turns);
+static void write_turns(Rewriter *r) {
+    r->turns = begin_loop(r, MOST_TURNS_AT_A_TIME);
     set_flag(r, IS_INSIDE, false);
-    exit_if(r, add(r, (Instruction){OP_LE, TYPE_BOOL, .a = left, .b = turn}));
-    r->moved[r->inner] = add(r, (Instruction){OP_ADD, TYPE_I32, .a = done, .b = turn});
+    uint32_t done = load(r, INNER_TURNS_DONE);
+    exit_if(r, with_constant(r, OP_LE, r->old->code[r->inner].immediate, done));
+    r->moved[r->inner] = done;
     copy(r, (Span){r->inner + 1, end_of(r->old, r->inner)});
+    store(r, INNER_TURNS_DONE, with_constant(r, OP_ADD, 1, done));
     set_flag(r, IS_INSIDE, true);
     end_loop(r);
-    store(r, INNER_TURNS_DONE, with_constant(r, OP_ADD, turns, done));
 }
 
 static void write_after(Rewriter *r) {
@@ -160,7 +155,7 @@ static void write_after(Rewriter *r) {
 }
 
 /* Two loops stand for "forever": together they have more turns than the old two. */
-static void write_code(Rewriter *r, uint32_t turns) {
+static void write_code(Rewriter *r) {
     copy(r, (Span){0, r->outer});
     store(r, OUTER_TURN, constant(r, TYPE_I32, 0));
     set_flag(r, IS_INSIDE, false);
@@ -168,7 +163,7 @@ static void write_code(Rewriter *r, uint32_t turns) {
     begin_loop(r, INT32_MAX);
     r->moved[r->outer] = load(r, OUTER_TURN);
     write_before(r);
-    write_turns(r, turns);
+    write_turns(r);
     write_after(r);
     end_loop(r);
     exit_if(r, load(r, IS_OVER));
@@ -176,16 +171,16 @@ static void write_code(Rewriter *r, uint32_t turns) {
     copy(r, (Span){end_of(r->old, r->outer) + 1, r->old->code_length});
 }
 
-/* Balances the turns that a lane waits against how often the code round the loop is run. */
-static uint32_t turns_at_a_time(const Program *program, uint32_t outer, uint32_t inner) {
+/* The sum of the two wastes is least when the waiting costs as much as the code round the loop. */
+static double turns_worth_waiting(const Program *program, uint32_t outer, uint32_t inner) {
     uint32_t inner_end = end_of(program, inner);
     double turn = 1 + span_cost(program, (Span){inner + 1, inner_end}, MOST_COST);
     double rest = 1 + span_cost(program, (Span){outer + 1, inner}, MOST_COST) +
                   span_cost(program, (Span){inner_end + 1, end_of(program, outer)}, MOST_COST);
-    return (uint32_t)ceil(sqrt(2 * USUAL_TURNS * rest / turn));
+    return rest / turn;
 }
 
-static Program *rewrite(const Program *old, uint32_t outer, uint32_t inner) {
+static Program *rewrite(const Program *old, uint32_t outer, uint32_t inner, Pause *pause) {
     g_autofree uint32_t *moved = g_new0(uint32_t, old->code_length);
     Rewriter *r = &(Rewriter){
         .old = old,
@@ -199,7 +194,8 @@ static Program *rewrite(const Program *old, uint32_t outer, uint32_t inner) {
     for (State state = 0; state < STATE_COUNT; state++) {
         new_local(r, state < IS_INSIDE ? TYPE_I32 : TYPE_BOOL);
     }
-    write_code(r, turns_at_a_time(old, outer, inner));
+    write_code(r);
+    *pause = (Pause){r->turns, turns_worth_waiting(old, outer, inner)};
 
     g_autoptr(Program) program = g_memdup2(old, sizeof *old);
     program->code_length = r->code->len;
@@ -229,13 +225,13 @@ static uint32_t find_inner(const Program *program, const bool *varies, uint32_t 
     return inner;
 }
 
-Program *refilled_program(const Program *program, const bool *varies) {
+Program *refilled_program(const Program *program, const bool *varies, Pause *pause) {
     for (uint32_t at = 0; at < program->code_length; at++) {
         const Instruction *step = &program->code[at];
         bool repeats = step->op == OP_LOOP && step->immediate > 1;
         uint32_t inner = repeats ? find_inner(program, varies, at) : 0;
         if (inner) {
-            return rewrite(program, at, inner);
+            return rewrite(program, at, inner, pause);
         }
     }
     return nullptr;
