@@ -4,6 +4,27 @@ declare const Chart: typeof import("chart.js").Chart;
 type Pair = [number, number];
 type JobState = "queued" | "running" | "paused" | "done" | "failed" | "cancelled";
 
+interface BudgetInput {
+  name: string;
+  estimate?: number | null;
+  uncertainty?: number | null;
+  degrees_of_freedom?: number | null;
+  sensitivity?: number | null;
+  contribution?: number | null;
+  share: number | null;
+}
+
+interface Budget {
+  estimate: number | null;
+  uncertainty: number | null;
+  coverage_factor: number | null;
+  interval: Pair | null;
+  inputs: BudgetInput[];
+  correlation_share: number | null;
+  tolerance: number | null;
+  verdict: "validated" | "undecided" | "rejected";
+}
+
 interface Output {
   mean: number | null;
   sd: number | null;
@@ -19,6 +40,7 @@ interface Output {
   first_order_intervals?: Record<string, Pair | null>;
   total?: Record<string, number | null>;
   total_intervals?: Record<string, Pair | null>;
+  gum?: Budget;
   symmetric?: Pair | null;
   shortest?: Pair | null;
   histogram?: { edges: number[]; counts: number[]; below: number; above: number } | null;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "model/complex.h"
 #include "model/extern_call.h"
 #include "model/intrinsics.h"
 #include "model/maths.h"
@@ -184,7 +185,8 @@ static const char *our_word_for(const char *name) {
         {"ln", "log"},          {"length", "len"},  {"std", "sd"},      {"average", "mean"},
         {"arcsin", "asin"},     {"arccos", "acos"}, {"arctan", "atan"}, {"power", "pow"},
         {"gaussian", "normal"}, {"N", "normal"},    {"U", "uniform"},   {"rectangular", "uniform"},
-        {"randint", "integer"}, {"t", "student_t"},
+        {"randint", "integer"}, {"real", "re"},     {"imag", "im"},     {"angle", "arg"},
+        {"diff", "derivative"}, {"t", "student_t"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (g_ascii_strcasecmp(name, words[i][0]) == 0) {
@@ -243,6 +245,9 @@ Value evaluate_call(Elaborator *e, const Expr *call) {
     const Value *arguments = arguments_of_call(e, function, call);
     if (function->signature) {
         return call_extern(e, function, arguments);
+    }
+    if (function->kind == FUNCTION_PUBLIC && has_complex(arguments, function->defaults.count)) {
+        return call_complex(e, function->name, arguments, function->defaults.count);
     }
     int maths = function->kind == FUNCTION_PUBLIC ? maths_named(function->name) : -1;
     if (maths >= 0) {

@@ -4,7 +4,7 @@
 
 #include "model/factors.h"
 #include "model/fit/cholesky.h"
-#include "model/fit/marginal.h"
+#include "model/linear.h"
 #include "model/routine.h"
 
 /* A factor with more entries than this is applied by a loop. */
@@ -47,10 +47,21 @@ static const Marginal *standard_marginal(Elaborator *e, bool by_rank) {
     return *memo;
 }
 
+static const Marginal *marginal_of_law(Elaborator *e, Law law, bool by_rank) {
+    uint32_t count = law.distribution->defaults.count;
+    void **memo = memo_for(e, (const char *)law.distribution + by_rank, law.arguments, count);
+    *memo = *memo ?: expand(e, value_of_score, &law, by_rank);
+    return *memo;
+}
+
+const Moments *moments_of_law(Elaborator *e, Law law) {
+    const Marginal *marginal = marginal_of_law(e, law, false);
+    return marginal ? marginal_moments(marginal) : nullptr;
+}
+
 static const Marginal *marginal_of(Elaborator *e, Member member, bool by_rank) {
     Law law = law_at(e, member.origin->law, index_at(member.position));
-    uint32_t count = law.distribution->defaults.count;
-    bool is_settled = are_known(law.arguments, count);
+    bool is_settled = are_known(law.arguments, law.distribution->defaults.count);
     if (is_normal(law) || draws_path(law) || (by_rank && !is_settled)) {
         return standard_marginal(e, by_rank);
     }
@@ -58,13 +69,12 @@ static const Marginal *marginal_of(Elaborator *e, Member member, bool by_rank) {
         REJECT(e, "the arguments of `%s` vary, so its correlation can be set only with `rank=`",
                member_name(e, member));
     }
-    void **memo = memo_for(e, (const char *)law.distribution + by_rank, law.arguments, count);
-    *memo = *memo ?: expand(e, value_of_score, &law, by_rank);
-    if (!*memo) {
+    const Marginal *marginal = marginal_of_law(e, law, by_rank);
+    if (!marginal) {
         REJECT(e, "the tails of `%s` are too heavy for a Pearson correlation; use `rank=`",
                member_name(e, member));
     }
-    return *memo;
+    return marginal;
 }
 
 /* The scores of a path are those of its bridge, so only like paths line up. */
@@ -241,6 +251,10 @@ static Value scores_of(Elaborator *e, const Copula *copula, uint32_t size) {
 }
 
 void draw_jointly(Elaborator *e, const Copula *copula) {
+    if (is_linear(e)) {
+        note_correlations(e, copula);
+        return;
+    }
     Origin **variables = copula->variables.items;
     uint32_t size = 0;
     for (uint32_t i = 0; i < copula->variables.count; i++) {

@@ -2,6 +2,7 @@
    scores; nothing has used their first draws, which are dropped. */
 #pragma once
 
+#include "model/fit/marginal.h"
 #include "model/law.h"
 
 enum { MOST_CORRELATED = 1000 };
@@ -31,5 +32,8 @@ const char *member_name(Elaborator *e, Member member);
 
 /* Its place among all the numbers of the copula's variables. */
 uint32_t member_row(const Copula *copula, Member member);
+
+/* Of a law whose arguments are constants; NULL if its tails are too heavy to have them. */
+const Moments *moments_of_law(Elaborator *e, Law law);
 
 void draw_jointly(Elaborator *e, const Copula *copula);

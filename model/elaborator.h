@@ -27,6 +27,7 @@ struct Variable {
 
 typedef struct RolledLoop RolledLoop;
 typedef struct Inputs Inputs;
+typedef struct Derivatives Derivatives;
 
 /* A loop that is being run. */
 typedef struct LoopLink {
@@ -57,7 +58,8 @@ typedef struct {
     bool *was_read; /* by slot of the model's frame */
     bool *was_drawn;
     Arithmetic arithmetic;
-    Inputs *inputs; /* NULL unless they are to be reported */
+    Inputs *inputs;           /* NULL unless they are to be reported */
+    Derivatives *derivatives; /* NULL unless the model takes any */
     Frame *prelude_frame;
     Frame *frame;
     Place place; /* the user's text being run, even while inside the prelude */

@@ -1,5 +1,5 @@
 /* Expressions. The side that a condition does not take is not run, so it cannot spoil a sample. */
-#include "model/elaborator.h"
+#include "model/complex.h"
 
 Scalar single_number(Elaborator *e, Value value, const char *what) {
     if (value.scalar.type == TYPE_NONE) {
@@ -43,6 +43,10 @@ Scalar evaluate_condition(Elaborator *e, const Expr *expr) {
 static Value evaluate_array(Elaborator *e, const Expr *expr) {
     uint32_t count = expr->operands.count;
     const Value *items = evaluate_all(e, expr->operands.items, count);
+    if (has_complex(items, count)) {
+        note_place(e, expr->place);
+        return complex_vector_of(e, items, count);
+    }
     Shape first = shape_of(items[0]);
     for (uint32_t i = 0; i < count; i++) {
         note_place(e, expr->operands.items[i]->place);

@@ -3,11 +3,14 @@
 #include <string.h>
 
 #include "model/analysis.h"
+#include "model/complex.h"
+#include "model/derivative.h"
 #include "model/extern_call.h"
 #include "model/factors.h"
 #include "model/fixed.h"
 #include "model/inputs.h"
 #include "model/invariant.h"
+#include "model/linear.h"
 #include "model/points.h"
 #include "model/problem.h"
 
@@ -57,11 +60,13 @@ static void run_model(Elaborator *e, Module *module, const ModelSpec *spec) {
     e->was_read = NEW(e->context, bool, module->main.names.count);
     e->was_drawn = NEW(e->context, bool, module->main.names.count);
     enter_frame(e, e->model_frame, &module->main, false);
+    find_derivatives(e, module);
     for (size_t i = 0; i < spec->param_count; i++) {
         if (variable_at(e, slots[i])->certainty != VARIABLE_UNSET) {
             fault(e->context, (Place){}, "two params are named `%s`", name_at(e, slots[i]));
         }
-        assign(e, slots[i], value_of_param(e->context, &spec->params[i]));
+        Value constant = value_of_param(e->context, &spec->params[i]);
+        assign(e, slots[i], seeded_param(e, name_at(e, slots[i]), constant));
     }
     e->form->turns_left = new_local(e->builder, TYPE_I32, 1);
     build_store(e->builder, e->form->turns_left, index_at(0), index_at(e->form->loop_limit));
@@ -84,7 +89,8 @@ static void list_variables(Elaborator *e) {
     }
     for (uint32_t slot = FIRST_NAMED_SLOT; slot < e->model->main.names.count; slot++) {
         const Variable *variable = variable_at(e, slot);
-        Named named = {name_at(e, slot), ROLE_INPUT, .value = variable->value};
+        Named named = {name_at(e, slot), ROLE_INPUT,
+                       .value = as_pairs(e->context, variable->value)};
         if (!e->was_drawn[slot]) {
             named.role = ROLE_VARIABLE;
         }
@@ -212,6 +218,9 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     } else {
         declare_externs(e, module, spec->extern_seconds ?: DEFAULT_EXTERN_SECONDS);
     }
+    if (spec->linear) {
+        start_linear(e, module);
+    }
     run_model(e, module, spec);
     if (form->declared.count == 0) {
         fault(context, (Place){}, "the model has no output; add a line such as `output y = ...`");
@@ -219,6 +228,9 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
     list_variables(e);
     if (spec->inputs_as_outputs) {
         declare_inputs_instead(e);
+    }
+    if (spec->linear) {
+        finish_linear(e);
     }
     analyse(e);
     list_outputs(form);

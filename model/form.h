@@ -17,6 +17,8 @@ typedef enum {
 /* Under `fixed`, a draw is an i64 that stands for itself over two to this power. */
 enum { FIXED_DRAW_POINT = 28 };
 
+typedef struct Linear Linear;
+
 /* What an OP_CHECK stands for. */
 typedef struct {
     Place place;
@@ -68,6 +70,7 @@ typedef struct {
     bool studies_sensitivity;
     LIST(const char *) factors;
     uint32_t *factor_numbers; /* by node, of each draw */
+    Linear *linear;           /* NULL unless the form is that of linear.h */
     LIST(const char *) warnings;
 
     /* The rest are for a method other than the plain one. */

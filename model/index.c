@@ -1,7 +1,7 @@
 /* Reading and writing parts of arrays. A model's indices are checked; the prelude's are clamped. */
 #include <math.h>
 
-#include "model/elaborator.h"
+#include "model/complex.h"
 
 static void require_in_range(Elaborator *e, Scalar index, uint32_t length) {
     Builder *builder = e->builder;
@@ -39,14 +39,17 @@ static Scalar position_in(Elaborator *e, Value value, uint32_t length) {
 
 Selection select_part(Elaborator *e, Value array, const Value *indices, uint32_t count) {
     Shape shape = shape_of(array);
-    if (count > shape.rank) {
+    uint32_t rank = shape.rank % RANK_COMPLEX;
+    if (count > rank) {
         static const char *const takes[] = {"no index", "one index", "one index or two"};
-        REJECT(e, "this is %s, which takes %s", describe_shape(e->context, shape),
-               takes[shape.rank]);
+        REJECT(e, "this is %s, which takes %s", describe_shape(e->context, shape), takes[rank]);
     }
     Scalar row = position_in(e, indices[0], shape.rows);
     Scalar start = build_binary(e->builder, OP_MUL, row, index_at(shape.columns));
-    if (count < shape.rank) {
+    if (is_complex(shape)) {
+        return (Selection){start, (Shape){RANK_COMPLEX, 1, 2}};
+    }
+    if (count < rank) {
         return (Selection){start, vector_shape(shape.columns)};
     }
     Scalar column = count == 2 ? position_in(e, indices[1], shape.columns) : index_at(0);
@@ -71,6 +74,7 @@ Value read_part(Elaborator *e, Value array, Selection part) {
 
 void write_part(Elaborator *e, uint32_t slot, Selection part, Value value) {
     Builder *builder = e->builder;
+    value = is_complex(part.shape) ? as_complex(e, value) : value;
     if (value.tensor && !same_shape(shape_of(value), part.shape)) {
         REJECT(e, "%s cannot take the place of %s", describe_shape(e->context, shape_of(value)),
                describe_shape(e->context, part.shape));

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/complex.h"
+#include "model/derivative.h"
 #include "model/draws.h"
 #include "model/fitted.h"
 
@@ -189,6 +191,18 @@ static Value fitted(Elaborator *e, Arguments arguments) {
     return fitted_part(e, arguments.values[0], arguments.variant);
 }
 
+static Value derivative(Elaborator *e, Arguments arguments) {
+    return evaluate_derivative(e, arguments.values[0], arguments.values[1]);
+}
+
+static Value make_complex(Elaborator *e, Arguments arguments) {
+    return complex_of(e, arguments.values[0], arguments.values[1]);
+}
+
+static Value take_part(Elaborator *e, Arguments arguments) {
+    return complex_part(e, arguments.values[0], (uint32_t)arguments.variant);
+}
+
 typedef enum { FOR_PRELUDE, FOR_MODELS } Audience;
 
 /* Either `apply` works element by element on `fewest` arguments, or `call` takes them whole. */
@@ -210,6 +224,10 @@ static const Intrinsic intrinsics[] = {
     {"max", FOR_MODELS, 1, ANY_NUMBER, OP_MAX, .call = extreme},
     {"len", FOR_MODELS, 1, 1, LENGTH, .call = measure},
     {"zeros", FOR_MODELS, 1, 2, .call = zeros},
+    {"derivative", FOR_MODELS, 2, 2, .call = derivative},
+    {"complex", FOR_MODELS, 2, 2, .call = make_complex},
+    {"re", FOR_MODELS, 1, 1, 0, .call = take_part},
+    {"im", FOR_MODELS, 1, 1, 1, .call = take_part},
 
     {"fma", FOR_PRELUDE, 3, 3, OP_FMA, .apply = apply_op},
     {"xor", FOR_PRELUDE, 2, 2, OP_XOR, .apply = apply_op},
@@ -293,6 +311,10 @@ Value run_intrinsic(Elaborator *e, const Expr *call) {
     uint32_t count = call->operands.count;
     const Value *values = evaluate_all(e, call->operands.items, count);
     note_place(e, call->place);
+    bool takes_complex = intrinsic->call == take_part || intrinsic->call == measure;
+    if (!takes_complex && has_complex(values, count)) {
+        return call_complex(e, intrinsic->name, values, count);
+    }
     if (intrinsic->call) {
         return intrinsic->call(e, (Arguments){values, count, intrinsic->variant});
     }

@@ -1,6 +1,7 @@
 #include "model/law.h"
 
 #include "model/factors.h"
+#include "model/linear.h"
 #include "model/points.h"
 
 bool draws_path(Law law) {
@@ -41,6 +42,9 @@ static Value run_narrow_law(Elaborator *e, Law law) {
 }
 
 static Value run_law(Elaborator *e, Law law, Value score) {
+    if (is_linear(e)) {
+        return linear_input(e, law);
+    }
     e->score = score;
     Value drawn = e->builder->is_narrow ? run_narrow_law(e, law)
                                         : run_function(e, law.distribution, law.arguments);
@@ -116,6 +120,7 @@ static Value draw_whole(Elaborator *e, Law law, const Shape *wanted, Value score
 
 void draw_variable(Elaborator *e, Origin *origin, const Shape *wanted, Value scores) {
     note_place(e, origin->place);
+    origin->first_input = is_linear(e) ? linear_inputs_so_far(e) : (Scalar){};
     origin->nodes.first = e->builder->node_count;
     assign(e, origin->slot, draw_whole(e, origin->law, wanted, scores));
     origin->nodes.end = e->builder->node_count;

@@ -27,6 +27,7 @@ struct Origin {
     Place first_read; /* no source until then */
     NodeSpan nodes;
     const Copula *copula;
+    Scalar first_input; /* its number, in a linear form */
 };
 
 /* Whether it draws a whole vector at once. */

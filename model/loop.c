@@ -171,8 +171,9 @@ static void store_carried(Elaborator *e, uint32_t slot, Carried *carried) {
     Value value = variable_at(e, slot)->value;
     Shape shape = carried->memory ? carried->memory->shape : SINGLE_NUMBER;
     if (!same_shape(shape, shape_of(value)) || !is_usable(variable_at(e, slot))) {
-        REJECT(e, "`%s` is %s, and cannot change its shape inside a loop", name_at(e, slot),
-               describe_shape(e->context, shape));
+        REJECT(e, "`%s` is %s, and cannot change its shape inside a loop%s", name_at(e, slot),
+               describe_shape(e->context, shape),
+               is_complex(shape_of(value)) ? "; start it as `complex(0, 0)`" : "");
     }
     if (carried->memory) {
         copy_into(e->builder, carried->memory, value);

@@ -78,6 +78,14 @@ int maths_named(const char *name) {
     return -1;
 }
 
+const char *maths_name(int function) {
+    return functions[function].name;
+}
+
+bool maths_is_stepped(int function) {
+    return functions[function].trend == STEPPED;
+}
+
 static uint32_t arity_of(int function) {
     return functions[function].of_two ? 2 : 1;
 }

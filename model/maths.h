@@ -7,6 +7,11 @@
 /* The `immediate` of its OP_CALL, or -1. */
 int maths_named(const char *name);
 
+const char *maths_name(int function);
+
+/* Whether it is constant but for its jumps. */
+bool maths_is_stepped(int function);
+
 /* Folds constants, builds an OP_CALL in the form, and inlines the body while lowering. */
 Mapping maths_mapping(int function);
 

@@ -49,6 +49,7 @@ typedef struct {
     uint32_t loop_limit; /* 0 for the default */
     bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
     bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
+    bool linear;            /* for linear_model.h alone */
     uint32_t fraction_bits; /* of `fixed`; 0 for the default */
     double extern_seconds;  /* 0 for the default */
     Method method;

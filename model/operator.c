@@ -1,5 +1,6 @@
 /* The operators, on single numbers and element by element. */
-#include "model/elaborator.h"
+#include "model/complex.h"
+#include "model/derivative.h"
 #include "model/maths.h"
 #include "model/ops.h"
 
@@ -10,6 +11,9 @@ Shape common_shape(Elaborator *e, const Value *values, uint32_t count) {
             REJECT(e, "a string is not a number");
         }
         Shape shape = shape_of(values[i]);
+        if (is_complex(shape)) {
+            REJECT(e, "this needs a real number; take `re`, `im`, `abs` or `arg` of a complex one");
+        }
         if (common.rank > 0 && shape.rank > 0 && !same_shape(common, shape)) {
             REJECT(e, "%s and %s cannot be paired element by element",
                    describe_shape(e->context, common), describe_shape(e->context, shape));
@@ -87,7 +91,7 @@ Scalar apply_op(Elaborator *e, const Scalar *operands, int op) {
 static Scalar apply_comparison(Elaborator *e, const Scalar *operands, int op) {
     require_not_nan(e, operands[0], "a side of this comparison is NaN");
     require_not_nan(e, operands[1], "a side of this comparison is NaN");
-    return apply_op(e, operands, op);
+    return with_seam_marked(e, apply_op(e, operands, op));
 }
 
 static Scalar apply_truth(Elaborator *e, const Scalar *operands, int inverted) {
@@ -130,6 +134,9 @@ static const Mapping operators[TOKEN_KIND_COUNT] = {
 
 Value operate(Elaborator *e, TokenKind operation, Value left, Value right) {
     Value operands[] = {left, right};
+    if (has_complex(operands, 2)) {
+        return operate_complex(e, operation, left, right);
+    }
     switch (operation) {
     case TOKEN_GT:
         return operate(e, TOKEN_LT, right, left);
@@ -157,5 +164,8 @@ Value truth_of(Elaborator *e, Value value, bool inverted) {
 
 Value select_values(Elaborator *e, Value condition, Value taken, Value otherwise) {
     Value operands[] = {condition, taken, otherwise};
+    if (has_complex(operands + 1, 2)) {
+        return select_complex(e, condition, taken, otherwise);
+    }
     return map_elements(e, (Mapping){apply_select, .arity = 3}, operands);
 }

@@ -9,6 +9,11 @@ const char *describe_shape(Context *context, Shape shape) {
     if (shape.rank == 0) {
         return "a single number";
     }
+    if (is_complex(shape)) {
+        return shape.rank == RANK_COMPLEX
+                   ? "a complex number"
+                   : format_text(context, "a complex vector of %u", shape.rows);
+    }
     if (shape.rank == 1) {
         return format_text(context, "a vector of %u", shape.rows);
     }

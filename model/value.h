@@ -46,6 +46,13 @@ static inline bool is_in_memory(Value value) {
 
 #define SINGLE_NUMBER ((Shape){0, 1, 1})
 
+/* The rank of a complex number; that of a complex vector is one more. See complex.h. */
+enum { RANK_COMPLEX = 3 };
+
+static inline bool is_complex(Shape shape) {
+    return shape.rank >= RANK_COMPLEX;
+}
+
 static inline Shape vector_shape(uint32_t length) {
     return (Shape){1, length, 1};
 }

@@ -3,6 +3,7 @@ add_library(proto
     fields.c
     figures.c
     fitting.c
+    gum.c
     histogram.c
     image.c
     indices.c

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "proto/gum.h"
 #include "proto/job_externs.h"
 #include "proto/job_method.h"
 
@@ -239,6 +240,10 @@ static bool read_sensitivity(Job *job, const json_t *value, const char *what, GE
     return value_read_flag(value, what, &job->summaries.sensitivity, error);
 }
 
+static bool read_gum(Job *job, const json_t *value, const char *what, GError **error) {
+    return gum_read(&job->summaries.gum_digits, value, what, error);
+}
+
 static bool read_image(Job *job, const json_t *value, const char *what, GError **error) {
     return summaries_read_image(&job->summaries, value, what, error);
 }
@@ -277,6 +282,7 @@ static const Key keys[] = {
     {"histogram", read_histogram, FIXES_TALLIES | AS_WRITTEN},
     {"covariance", read_covariance, FIXES_TALLIES | AS_WRITTEN},
     {"sensitivity", read_sensitivity, FIXES_TALLIES | AS_WRITTEN},
+    {"gum", read_gum, FIXES_TALLIES | AS_WRITTEN},
     {"image", read_image, FIXES_TALLIES | AS_WRITTEN},
     {"fraction_bits", read_fraction_bits, FIXES_TALLIES | AS_WRITTEN},
     {"grid", read_grid, FIXES_TALLIES | AS_WRITTEN},
@@ -286,7 +292,6 @@ static const Key keys[] = {
     {.name = "antithetic"},
     {.name = "controls"},
     {.name = "derived"},
-    {.name = "gum"},
 };
 
 static bool read_known(Job *job, const Key *key, const json_t *value, const char *what,
@@ -441,6 +446,9 @@ Job *job_from_json(const json_t *object, GError **error) {
         }
     }
     default_by_sampler(job, object);
+    if (job->summaries.gum_digits > 0 && job->summaries.coverage == 0) {
+        job->summaries.coverage = GUM_COVERAGE;
+    }
     const char *clash = find_clash(job);
     if (clash) {
         error_set(error, ERROR_BAD_INPUT, "%s", clash);

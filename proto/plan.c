@@ -4,6 +4,7 @@
 #include "model/capacity.h"
 #include "model/join.h"
 #include "proto/fitting.h"
+#include "proto/gum.h"
 #include "proto/plan_state.h"
 #include "proto/rounds.h"
 
@@ -185,13 +186,28 @@ static bool begin_layouts(Plan *plan, Diagnostic *diagnostic) {
     return true;
 }
 
+static bool make_budgets(Plan *plan, Diagnostic *diagnostic) {
+    if (plan->job->summaries.gum_digits == 0) {
+        return true;
+    }
+    plan->budgets = json_array();
+    for (size_t point = 0; point < plan->point_count; point++) {
+        json_t *budgets = gum_budgets(plan->job, point, plan->models->pdata[point], diagnostic);
+        if (!budgets) {
+            return blame_point(diagnostic, plan->job, point);
+        }
+        json_array_append_new(plan->budgets, budgets);
+    }
+    return true;
+}
+
 static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
     GPtrArray *models = plan_compile_models(job, diagnostic);
     if (!models) {
         return nullptr;
     }
     g_autoptr(Plan) plan = plan_of_models(job, models);
-    if (!begin_layouts(plan, diagnostic)) {
+    if (!make_budgets(plan, diagnostic) || !begin_layouts(plan, diagnostic)) {
         return nullptr;
     }
     if (piloted && job->method != METHOD_PLAIN) {
@@ -288,6 +304,7 @@ void plan_free(Plan *plan) {
         g_bytes_unref(plan->programs[stage]);
     }
     g_strfreev(plan->warnings);
+    json_decref(plan->budgets);
     g_free(plan->proposals);
     g_free(plan->layouts);
     g_free(plan);
@@ -364,6 +381,10 @@ size_t plan_points(const Plan *plan) {
 
 const Layout *plan_layout(const Plan *plan, size_t point) {
     return &plan->layouts[point];
+}
+
+const json_t *plan_gum_budgets(const Plan *plan, size_t point) {
+    return json_array_get(plan->budgets, point);
 }
 
 const char *const *plan_warnings(const Plan *plan) {

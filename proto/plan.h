@@ -63,6 +63,9 @@ const Layout *plan_layout(const Plan *plan, size_t point);
 /* For the end of a message: " (at K = 90)", or nothing if the job has no sweep. */
 char *plan_point_suffix(const Job *job, size_t point);
 
+/* As gum_budgets gave them, or NULL if the job asks for none. */
+const json_t *plan_gum_budgets(const Plan *plan, size_t point);
+
 /* The compiler's warnings. Ends with NULL. */
 const char *const *plan_warnings(const Plan *plan);
 

@@ -157,11 +157,25 @@ static void get_weightings(Reader *in, Plan *plan) {
     }
 }
 
+static void put_budgets(GByteArray *out, const Plan *plan) {
+    g_autofree char *text = json_dumps(plan->budgets, JSON_COMPACT);
+    if (text) {
+        put_text(out, text);
+    }
+}
+
+static void get_budgets(Reader *in, Plan *plan) {
+    g_autofree char *text = get_text(in);
+    plan->budgets = json_loads(text, 0, nullptr);
+    in->failed |= json_array_size(plan->budgets) != plan->point_count;
+}
+
 /* Once released, a tag keeps its meaning and its encoding. */
 static const Section sections[] = {
     {"factors", put_factors, get_factors},
     {"given", put_conditions, get_conditions},
     {"weights", put_weightings, get_weightings},
+    {"gum", put_budgets, get_budgets},
     {nullptr, nullptr, nullptr},
 };
 

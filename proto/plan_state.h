@@ -18,6 +18,7 @@ struct Plan {
     Layout *layouts;
     size_t point_count;
     char **warnings;
+    json_t *budgets;               /* of "gum", one for each point; or NULL */
     GBytes *programs[STAGE_COUNT]; /* NULL for a stage that it does not have now */
     Rounds *rounds;                /* under `vegas` and `rare`, until the plan is ready */
     Proposal *proposals;           /* likewise for each point, from then on too */

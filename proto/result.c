@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "proto/figures.h"
+#include "proto/gum.h"
 #include "proto/job_externs.h"
 #include "proto/stopping.h"
 
@@ -49,6 +50,7 @@ static json_t *points_json(const Job *job, const Plan *plan, const Tally *tally,
         json_t *point = json_pack("{so so}", "params", sweep_point_json(&job->sweep, i), "invalid",
                                   value_of_count(reading_total(reading, BANK_INVALID, 0)));
         figures_add(point, job, reading, i, warnings);
+        gum_add_verdicts(point, job, plan_gum_budgets(plan, i));
         json_array_append_new(points, point);
     }
     return points;
@@ -68,6 +70,7 @@ static void add_figures(json_t *result, const Job *job, const Plan *plan, const 
         json_object_set_new(result, "points", points_json(job, plan, tally, &warnings));
     } else if (tally) {
         figures_add(result, job, (Reading){plan_layout(plan, 0), tally}, 0, &warnings);
+        gum_add_verdicts(result, job, plan_gum_budgets(plan, 0));
     }
     warnings_finish(&warnings, texts);
 }

@@ -22,6 +22,7 @@ typedef struct {
     double coverage; /* 0 if not asked for */
     bool covariance;
     bool sensitivity;
+    uint32_t gum_digits; /* 0 if there is no "gum" */
     ChosenBins *chosen;
     size_t chosen_count;
     char *image_value; /* NULL if there is no image */

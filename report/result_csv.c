@@ -91,6 +91,25 @@ static void set_chosen_bins(json_t *row, const json_t *histogram) {
             json_object_get(histogram, "above_stderr"));
 }
 
+static void set_gum(json_t *row, const json_t *gum) {
+    static const char *const keys[] = {"estimate",        "uncertainty", "degrees_of_freedom",
+                                       "coverage_factor", "tolerance",   "verdict"};
+    if (!gum) {
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        set_cell(row, "gum_", keys[i], json_object_get(gum, keys[i]));
+    }
+    set_pair(row, "gum_", json_object_get(gum, "interval"));
+    size_t i = 0;
+    json_t *input = nullptr;
+    json_array_foreach(json_object_get(gum, "inputs"), i, input) {
+        const char *name = json_string_value(json_object_get(input, "name"));
+        set_cell(row, "gum_sensitivity_", name, json_object_get(input, "sensitivity"));
+        set_cell(row, "gum_contribution_", name, json_object_get(input, "contribution"));
+    }
+}
+
 static void set_summaries(json_t *row, const Finding *finding) {
     const json_t *fields = finding->fields;
     const char *key = nullptr;
@@ -112,6 +131,7 @@ static void set_summaries(json_t *row, const Finding *finding) {
     json_object_foreach(json_object_get(fields, "failure_point"), key, value) {
         set_cell(row, "failure_point_", key, value);
     }
+    set_gum(row, json_object_get(fields, "gum"));
     set_differences(row, fields);
     set_chosen_bins(row, json_object_get(fields, "histogram"));
     const json_t *covariance = json_object_get(finding->point, "covariance");

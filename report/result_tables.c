@@ -301,6 +301,77 @@ static void add_indices(Sheet *sheet, const Finding *finding) {
     }
 }
 
+static void add_three_digits(Table *table, const json_t *object, const char *key) {
+    double value = number_at(object, key);
+    add_rounded(table, value, fabs(value) / 10);
+}
+
+static void add_degrees(Table *table, const json_t *object) {
+    double degrees = number_at(object, "degrees_of_freedom");
+    table_add_number(table, "%.3g", isnan(degrees) ? INFINITY : degrees);
+}
+
+static void add_share(Table *table, double share) {
+    if (isnan(share)) {
+        table_add_number(table, "-");
+    } else {
+        table_add_number(table, "%.1f%%", 100 * share);
+    }
+}
+
+static void add_gum_inputs(Sheet *sheet, const Finding *finding) {
+    const json_t *gum = json_object_get(finding->fields, "gum");
+    size_t i = 0;
+    json_t *input = nullptr;
+    json_array_foreach(json_object_get(gum, "inputs"), i, input) {
+        begin_row(sheet, finding);
+        table_add_text(sheet->table, json_string_value(json_object_get(input, "name")) ?: "");
+        add_rounded(sheet->table, number_at(input, "estimate"), number_at(input, "uncertainty"));
+        add_three_digits(sheet->table, input, "uncertainty");
+        add_degrees(sheet->table, input);
+        add_three_digits(sheet->table, input, "sensitivity");
+        add_three_digits(sheet->table, input, "contribution");
+        add_share(sheet->table, number_at(input, "share"));
+    }
+    if (fabs(number_at(gum, "correlation_share")) > 0) {
+        begin_row(sheet, finding);
+        for (const char *const *cell =
+                 (const char *[]){"(correlations)", "", "", "", "", "", nullptr};
+             *cell; cell++) {
+            table_add_text(sheet->table, *cell);
+        }
+        add_share(sheet->table, number_at(gum, "correlation_share"));
+    }
+}
+
+static void add_gum_totals(Sheet *sheet, const Finding *finding) {
+    const json_t *gum = json_object_get(finding->fields, "gum");
+    if (!gum) {
+        return;
+    }
+    begin_row(sheet, finding);
+    add_rounded(sheet->table, number_at(gum, "estimate"), number_at(gum, "tolerance"));
+    add_three_digits(sheet->table, gum, "uncertainty");
+    add_degrees(sheet->table, gum);
+    add_three_digits(sheet->table, gum, "coverage_factor");
+    add_interval(sheet->table, json_object_get(gum, "interval"), number_at(gum, "tolerance"));
+}
+
+static void add_gum_verdict(Sheet *sheet, const Finding *finding) {
+    const json_t *gum = json_object_get(finding->fields, "gum");
+    const char *verdict = json_string_value(json_object_get(gum, "verdict"));
+    if (!verdict) {
+        return;
+    }
+    double tolerance = number_at(gum, "tolerance");
+    begin_row(sheet, finding);
+    add_three_digits(sheet->table, finding->fields, "sd");
+    add_interval(sheet->table, json_object_get(gum, "differences"), tolerance);
+    add_rounded(sheet->table, tolerance, 0);
+    table_add_text(sheet->table,
+                   g_str_equal(verdict, "undecided") ? "undecided: take more samples" : verdict);
+}
+
 static unsigned extras_among(const GArray *findings) {
     unsigned found = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(extras); i++) {
@@ -311,7 +382,7 @@ static unsigned extras_among(const GArray *findings) {
 
 typedef struct {
     void (*add_rows)(Sheet *sheet, const Finding *finding);
-    const char *headings[6];
+    const char *headings[8];
     bool has_extras;
 } Section;
 
@@ -358,6 +429,11 @@ GPtrArray *result_tables(const json_t *result) {
         {add_differences, .headings = {"from", "difference", "stderr", interval}},
         {add_quantiles, .headings = {"level", "quantile", interval, "tail mean", interval}},
         {add_coverage, .headings = {symmetric, shortest}},
+        {add_gum_inputs, .headings = {"input", "estimate", "uncertainty", "dof", "sensitivity",
+                                      "contribution", "share"}},
+        {add_gum_totals, .headings = {"GUM estimate", "uncertainty", "dof", "k", "GUM interval"}},
+        {add_gum_verdict,
+         .headings = {"simulated uncertainty", "ends differ by", "tolerance", "GUM budget"}},
         {add_indices, .headings = {"input", "first order", interval, "total", interval}},
         {add_failure_point, .headings = {"input", "at the likeliest failure"}},
         {add_covariances, .headings = {"with", "covariance", "correlation"}},

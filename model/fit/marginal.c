@@ -16,6 +16,7 @@ enum {
 struct Marginal {
     GArray *terms; /* of the distribution scaled to variance 1, from the linear one on */
     double rest;   /* the variance of the terms left out */
+    Moments moments;
 };
 
 typedef struct {
@@ -80,7 +81,7 @@ static void measure_shares(Stairs stairs, const MarginalSpec *spec) {
 }
 
 /* Sets the rises, for a variance of 1. Returns false if much of it lies in the farthest tails. */
-static bool standardise(Stairs stairs) {
+static bool standardise(Stairs stairs, Moments *moments) {
     Step *steps = stairs.steps;
     double span = steps[stairs.count - 1].level - steps[0].level;
     double mean = 0;
@@ -98,6 +99,7 @@ static bool standardise(Stairs stairs) {
     for (size_t i = 1; i < stairs.count; i++) {
         steps[i].rise = (steps[i].level - steps[i - 1].level) / span / sqrt(variance);
     }
+    *moments = (Moments){mean, fabs(span) * sqrt(variance)};
     return farthest < ALLOWED_ERROR * variance;
 }
 
@@ -153,14 +155,22 @@ Marginal *marginal_new(const MarginalSpec *spec) {
     Stairs stairs = find_steps(spec->value);
     measure_shares(stairs, spec);
     Marginal *marginal = nullptr;
+    Moments moments = {.mean = stairs.steps[0].level};
     if (stairs.count == 1) {
         marginal = marginal_of_normal(); /* a constant, which no copula can change */
-    } else if (standardise(stairs)) {
+    } else if (standardise(stairs, &moments)) {
         marginal = series_of(stairs, spec->exp);
         smooth(marginal);
     }
+    if (marginal) {
+        marginal->moments = moments;
+    }
     g_free(stairs.steps);
     return marginal;
+}
+
+const Moments *marginal_moments(const Marginal *marginal) {
+    return &marginal->moments;
 }
 
 void marginal_free(Marginal *marginal) {

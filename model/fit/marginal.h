@@ -24,6 +24,13 @@ Marginal *marginal_new(const MarginalSpec *spec);
 void marginal_free(Marginal *marginal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Marginal, marginal_free)
 
+typedef struct {
+    double mean;
+    double sd;
+} Moments;
+
+const Moments *marginal_moments(const Marginal *marginal);
+
 /* The least (side -1) or greatest (side 1) correlation that score_correlation() can match. */
 double correlation_limit(const Marginal *a, const Marginal *b, int side);
 

@@ -3,6 +3,7 @@ target_link_libraries(model_testing PUBLIC devices PkgConfig::cmocka)
 
 unit_test(arithmetic model_testing)
 unit_test(points model_testing)
+unit_test(derivative model_testing)
 unit_test(draws model_testing)
 unit_test(faults model_testing)
 unit_test(folding model_testing)

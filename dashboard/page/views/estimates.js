@@ -2,6 +2,7 @@
 import { make } from "../dom.js";
 import { NOTHING, bounds, count, pointName, reach, rounded } from "../format.js";
 import { table } from "../table.js";
+import { gumTables } from "./gum.js";
 
 /** @typedef {Output & {name: string, point: string}} Row */
 
@@ -89,14 +90,16 @@ export function estimateTables() {
   ];
   const quantiles = table(columns);
   const budget = budgetTable();
+  const gum = gumTables(names);
   return {
-    elements: [means.element, quantiles.element, budget.element],
+    elements: [means.element, quantiles.element, budget.element, ...gum.elements],
     /** @param {Job} job */
     show(job) {
       const rows = rowsOf(job);
       means.show(rows);
       quantiles.show(rows.flatMap(levelsOf));
       budget.show(rows.flatMap(budgetOf));
+      gum.show(rows);
     },
   };
 }

@@ -1,0 +1,23 @@
+/* How each value of the form depends on one seed: whether it moves with it, and whether it can
+   jump. A jump starts where a value that moves may cross a threshold, and spreads to all that is
+   computed from it or under it, unless it is provably just a kink. */
+#pragma once
+
+#include "model/derivative.h"
+#include "model/law.h"
+
+typedef LIST(NodeSpan) Spans;
+typedef struct Dependences Dependences;
+
+/* Of the form as it stands. `tangents` are the nodes that earlier derivatives built. */
+Dependences *dependences_on(Elaborator *e, const Node *seed, Spans tangents);
+
+const Node *seed_of(const Dependences *dependences);
+bool node_moves(const Dependences *dependences, const Node *node);
+
+/* The node where a jump of the value starts, or NULL. */
+const Node *jump_in(const Dependences *dependences, Value value);
+
+/* A twin that is never shared with a comparison of another kind. */
+Scalar comparison_of_kind(Builder *builder, Scalar comparison, ComparisonKind kind);
+bool is_seam(const Node *node);
