@@ -59,6 +59,7 @@ add_subdirectory(model)
 add_subdirectory(tally)
 add_subdirectory(adapt)
 add_subdirectory(proto)
+add_subdirectory(sheet)
 add_subdirectory(gpu)
 add_subdirectory(fpga_bridge)
 add_subdirectory(coordinator)
@@ -76,3 +77,4 @@ endif()
 
 target_sources(model PRIVATE model/complex.c model/dependence.c model/derivative.c model/kink.c
     model/linear.c model/linear_model.c model/tangent.c)
+target_link_libraries(cli PUBLIC sheet)

@@ -6,6 +6,7 @@
 
 #include "base/suggest.h"
 #include "cli/print.h"
+#include "sheet/sheet.h"
 
 void job_options_add(JobOptions *options, CommandLine *line) {
     const GOptionEntry entries[] = {
@@ -16,7 +17,10 @@ void job_options_add(JobOptions *options, CommandLine *line) {
         {"sampler", 0, 0, G_OPTION_ARG_FILENAME, &options->sampler,
          "Use xoshiro, philox, mt19937, sobol or grid", "NAME"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->settings,
-         "Set a param to 0.5, [1,2] or [[1,0],[0,1]]; may be repeated", "NAME=VALUE"},
+         "Set a param to 0.5, [1,2], [[1,0],[0,1]] or @FILE.csv[:COLUMN]; may be repeated",
+         "NAME=VALUE"},
+        {"decimal", 0, 0, G_OPTION_ARG_FILENAME, &options->decimal,
+         "Read tables with this decimal mark: point or comma", "MARK"},
         G_OPTION_ENTRY_NULL,
     };
     command_line_add(line, entries);
@@ -27,6 +31,7 @@ void job_options_clear(JobOptions *options) {
     g_free(options->seed);
     g_free(options->sampler);
     g_strfreev(options->settings);
+    g_free(options->decimal);
 }
 
 static bool is_standard_input(const char *path) {
@@ -38,14 +43,14 @@ static const char *shown_path(const char *path) {
 }
 
 /* Stops just past the limit, so that an endless file is refused like a large one. */
-static bool read_file(const char *path, GString *text, GError **error) {
+static bool read_file(const char *path, size_t limit, GString *text, GError **error) {
     bool is_piped = is_standard_input(path);
     FILE *file = is_piped ? stdin : fopen(path, "rbe");
     if (!file) {
         return error_set(error, ERROR_BAD_INPUT, "%s", g_strerror(errno));
     }
     char block[BUFSIZ];
-    while (text->len <= LARGEST_JOB_BYTES && !feof(file) && !ferror(file)) {
+    while (text->len <= limit && !feof(file) && !ferror(file)) {
         size_t size = fread(block, 1, sizeof block, file);
         g_string_append_len(text, block, (gssize)size);
     }
@@ -58,7 +63,7 @@ static bool read_file(const char *path, GString *text, GError **error) {
 
 static json_t *read_object(const char *path, GError **error) {
     g_autoptr(GString) text = g_string_new(nullptr);
-    if (!read_file(path, text, error)) {
+    if (!read_file(path, LARGEST_JOB_BYTES, text, error)) {
         return nullptr;
     }
     const char *suffix = strrchr(path, '.');
@@ -89,11 +94,42 @@ static bool override_key(json_t *object, const char *key, const char *text, GErr
     return true;
 }
 
-static json_t *parse_setting_value(const char *text, GError **error) {
-    if (*text == '@') {
-        error_set(error, ERROR_BAD_INPUT, "reading a table is not available in this version");
+/* Takes `:COLUMN` off the end. A file's name may have a colon in it, and so may a heading. */
+static char *split_off_columns(char *path) {
+    for (char *colon = strchr(path, ':'); colon && !g_file_test(path, G_FILE_TEST_EXISTS);) {
+        char *next = strchr(colon + 1, ':');
+        *colon = '\0';
+        if (!next || g_file_test(path, G_FILE_TEST_EXISTS)) {
+            return g_utf8_make_valid(colon + 1, -1);
+        }
+        *colon = ':';
+        colon = next;
+    }
+    return nullptr;
+}
+
+/* Says which cells it took, since only the user can tell whether those were meant. */
+static json_t *read_table(const char *name, const char *source, DecimalMark mark, GError **error) {
+    /* The shell leaves a tilde alone in the middle of a word. */
+    g_autofree char *path = g_str_has_prefix(source, "~/")
+                                ? g_strconcat(g_get_home_dir(), source + 1, nullptr)
+                                : g_strdup(source);
+    g_autofree char *columns = split_off_columns(path);
+    g_autoptr(GString) text = g_string_new(nullptr);
+    g_autoptr(json_t) found =
+        read_file(path, LARGEST_SHEET_BYTES, text, error)
+            ? sheet_read(text->str, text->len, (SheetRequest){columns, mark}, error)
+            : nullptr;
+    if (!found) {
+        g_prefix_error(error, "%s: ", shown_path(path));
         return nullptr;
     }
+    print_notice("%s: %s is %s", shown_path(path), name,
+                 json_string_value(json_object_get(found, "summary")));
+    return json_incref(json_object_get(found, "value"));
+}
+
+static json_t *parse_setting_value(const char *text, GError **error) {
     if (*text != '[') {
         return json_string(text);
     }
@@ -105,21 +141,24 @@ static json_t *parse_setting_value(const char *text, GError **error) {
     return array;
 }
 
-static bool add_setting(json_t *settings, const char *setting, GError **error) {
+static bool add_setting(json_t *settings, const char *setting, DecimalMark mark, GError **error) {
     g_autofree char *valid = g_utf8_make_valid(setting, -1);
     g_auto(GStrv) parts = g_strsplit(valid, "=", 2);
     if (g_strv_length(parts) != 2 || !*g_strstrip(parts[0])) {
         g_autofree char *quoted = value_quote(setting);
         return error_set(error, ERROR_BAD_INPUT, "expected NAME=VALUE, not %s", quoted);
     }
-    json_t *value = parse_setting_value(g_strstrip(parts[1]), error);
+    /* A file's name is taken as it was typed, which need not be UTF-8. */
+    json_t *value = *g_strstrip(parts[1]) == '@'
+                        ? read_table(parts[0], strchr(strchr(setting, '='), '@') + 1, mark, error)
+                        : parse_setting_value(parts[1], error);
     return value && json_object_set_new(settings, parts[0], value) == 0;
 }
 
-static json_t *parse_settings(char **texts, GError **error) {
+static json_t *parse_settings(char **texts, DecimalMark mark, GError **error) {
     g_autoptr(json_t) settings = json_object();
     for (; texts && *texts; texts++) {
-        if (!add_setting(settings, *texts, error)) {
+        if (!add_setting(settings, *texts, mark, error)) {
             return nullptr;
         }
     }
@@ -190,7 +229,11 @@ Job *job_file_load(const char *path, const JobOptions *options, GError **error) 
         !override_key(overrides, "sampler", options->sampler, error)) {
         return nullptr;
     }
-    g_autoptr(json_t) settings = parse_settings(options->settings, error);
+    DecimalMark mark = MARK_UNKNOWN;
+    if (!sheet_read_mark(options->decimal, "--decimal", &mark, error)) {
+        return nullptr;
+    }
+    g_autoptr(json_t) settings = parse_settings(options->settings, mark, error);
     if (!settings) {
         g_prefix_error(error, "--set: ");
         return nullptr;

@@ -10,12 +10,13 @@
 #define JOB_OPERAND_HELP                                                                           \
     "JOB is a JSON file, - for standard input, or a bare model in a .ulam file."
 
-/* --samples, --seed, --sampler and --set. Start it as {0} under g_auto. */
+/* --samples, --seed, --sampler, --set and --decimal. Start it as {0} under g_auto. */
 typedef struct {
     char *samples;
     char *seed;
     char *sampler;
     char **settings;
+    char *decimal;
 } JobOptions;
 
 void job_options_add(JobOptions *options, CommandLine *line);

@@ -37,6 +37,7 @@ add_library(http
     http/samples.c
     http/server.c
     http/socket.c
+    http/tables.c
     http/views.c
 )
-target_link_libraries(http PUBLIC coordinator PRIVATE report PkgConfig::crypto PkgConfig::websockets)
+target_link_libraries(http PUBLIC coordinator sheet PRIVATE report PkgConfig::crypto PkgConfig::websockets)

@@ -298,6 +298,30 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "500": {$ref: "#/components/responses/Failed"}
+  /v1/tables:
+    post:
+      operationId: readTable
+      summary: Turn a table into a param, as data.md describes. Nothing is kept.
+      parameters:
+        - {name: columns, in: query, description: "Headings or numbers, between commas", schema: {type: string}}
+        - {name: decimal, in: query, schema: {enum: [point, comma]}}
+      requestBody:
+        required: true
+        content: {text/csv: {}}
+      responses:
+        "200":
+          description: The param's value, and which cells it came from
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [value, summary]
+                properties: {value: {type: [array, object]}, summary: {type: string}}
+        "400": {$ref: "#/components/responses/BadInput"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "411": {$ref: "#/components/responses/LengthRequired"}
+        "413": {$ref: "#/components/responses/TooLarge"}
   /v1/backup:
     get:
       operationId: getBackup

@@ -505,7 +505,7 @@ const Reference *job_reference(const Job *job, const char *output) {
 static json_t *params_to_json(const Job *job) {
     json_t *params = json_object();
     for (size_t i = 0; i < job->param_count; i++) {
-        json_object_set_new(params, job->params[i].name, param_to_json(&job->params[i]));
+        json_object_set_new(params, job->params[i].name, param_to_brief_json(&job->params[i]));
     }
     return params;
 }

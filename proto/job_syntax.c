@@ -1,33 +1,8 @@
 /* From a job's bytes to its JSON, with errors that give the place. */
 #include <string.h>
 
+#include "base/decode.h"
 #include "proto/job.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static bool starts_as_utf16(const char *data, size_t size) {
-    return size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0);
-}
-
-static size_t line_at(const char *text, const char *place) {
-    size_t line = 1;
-    for (; text < place; text++) {
-        line += *text == '\n';
-    }
-    return line;
-}
-
-static char *decode_utf8(const char *data, size_t size, GError **error) {
-    const char *end = nullptr;
-    if (!g_utf8_validate_len(data, size, &end)) {
-        error_set(error, ERROR_BAD_INPUT, "line %zu is not UTF-8 text; save the file as UTF-8",
-                  line_at(data, end));
-        return nullptr;
-    }
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t start = size >= mark && memcmp(data, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
-    return g_strndup(data + start, size - start);
-}
 
 char *job_decode_text(const char *data, size_t size, GError **error) {
     if (size == 0) {
@@ -39,13 +14,7 @@ char *job_decode_text(const char *data, size_t size, GError **error) {
                   LARGEST_JOB_BYTES >> 20);
         return nullptr;
     }
-    size_t converted_size = 0;
-    g_autofree char *converted =
-        starts_as_utf16(data, size)
-            ? g_convert(data, (gssize)size, "UTF-8", "UTF-16", nullptr, &converted_size, nullptr)
-            : nullptr;
-    return converted ? decode_utf8(converted, converted_size, error)
-                     : decode_utf8(data, size, error);
+    return text_decode(data, size, nullptr, error);
 }
 
 static bool follows_comma(const char *text, size_t position) {

@@ -1,4 +1,5 @@
-/* A param as JSON: a number, an array of numbers, or an array of rows of equal length. */
+/* A param as JSON: a number, an array of numbers, or an array of rows of equal length. An array may
+   also be packed, as {"shape": [rows, columns], "float64": its little-endian bytes in base64}. */
 #pragma once
 
 #include "model/model.h"
@@ -10,8 +11,13 @@ enum { MOST_PARAM_VALUES = 1000000 };
 /* Takes the values that it reads from `room`. Clear the param whether or not this succeeds. */
 bool param_read(Param *param, const char *name, const json_t *value, size_t *room, GError **error);
 void param_clear(Param *param);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Param, param_clear)
 
 json_t *param_to_json(const Param *param);
 
-/* That JSON as a person would write it: "0.1" or "[1, 2]". Newly allocated. */
+/* Packed if it is too long for a person to read, since decimals are slow to write and to read. */
+json_t *param_to_brief_json(const Param *param);
+
+/* That JSON as a person would write it: "0.1", "[1, 2]" or, if packed, "(20000 values)". Newly
+ * allocated. */
 char *param_value_text(const json_t *value);

@@ -4,6 +4,7 @@
 
 #include "coordinator/http/backup.h"
 #include "coordinator/http/exhibits.h"
+#include "coordinator/http/tables.h"
 #include "coordinator/http/views.h"
 
 enum { LONGEST_KEY_BYTES = 255, MOST_SHOWN_SAMPLES = 10000 };
@@ -185,6 +186,17 @@ static bool get_backup(const Call *call, GError **error [[maybe_unused]]) {
     return true;
 }
 
+static bool read_table(const Call *call, GError **error) {
+    GHashTable *query = call->request->query;
+    SheetRequest request = {.columns = g_hash_table_lookup(query, "columns")};
+    if (!sheet_read_mark(g_hash_table_lookup(query, "decimal"), "decimal", &request.mark, error)) {
+        return false;
+    }
+    table_send(coordinator_clerk(call->api->coordinator), call->request->body, request,
+               call->exchange);
+    return true;
+}
+
 #define PARAMETERS(...) .parameters = ((const char *const[]){__VA_ARGS__, nullptr})
 
 static const Route routes[] = {
@@ -207,6 +219,7 @@ static const Route routes[] = {
     {"GET", "/v1/jobs/#/result.csv", ACCESS_READ, show, .exhibit = &csv_exhibit},
     {"GET", "/v1/jobs/#/samples", ACCESS_READ, show, PARAMETERS("first", "count"),
      .exhibit = &samples_exhibit},
+    {"POST", "/v1/tables", ACCESS_ALL, read_table, PARAMETERS("columns", "decimal")},
     {"GET", "/v1/workers", ACCESS_READ, .handle = list_workers},
     {"GET", "/v1/events", ACCESS_READ, follow_events, PARAMETERS("job", "workers")},
     {"GET", "/v1/invitations", ACCESS_ALL, .handle = list_invitations},

@@ -11,6 +11,8 @@ _ulam_choices() {
             awk -v n=${#command[@]} 'listing && /^  / { print $(n + 1) } /^Commands:/ { listing = 1 }'
     elif [[ $previous == --sampler ]]; then
         echo xoshiro philox mt19937 sobol grid
+    elif [[ $previous == --decimal ]]; then
+        echo point comma
     elif [[ $previous == --device ]]; then
         echo cpu cuda interpreter mailbox
     elif [[ $current == -* ]]; then

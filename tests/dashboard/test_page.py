@@ -105,6 +105,37 @@ def test_a_sweep_has_its_curve_and_each_points_histogram(page, visit, server, cl
     page.wait(lambda: len(first_line("Convergence")) > 1 and len(first_line("Error against samples")) > 1)
 
 
+def test_a_chosen_table_becomes_a_param_and_outlasts_a_copy(page, visit, server, ulam):
+    values = [i / 8 for i in range(12_000)]
+    table = ulam.folder / "my claims.csv"
+    table.write_text("Nr;Betrag\n" + "".join(f"{i};{value}\n" for i, value in enumerate(values)).replace(".", ","))
+    model = "x ~ empirical(my_claims); output x"
+    job = {"model": model, "seed": 2**62 + 1, "samples": 1000}
+    open_editor(page, visit)
+    type_into(page, "Model", model)
+    type_into(page, "Settings", json.dumps({"seed": job["seed"], "samples": 1000}))
+    page.find("//label[text() = 'Column']/input").send_keys("amount")
+    page.find("//input[@type = 'file']").send_keys(str(table))
+    page.see('there is no column "amount"')
+    page.find("//label[text() = 'Column']/input").send_keys(Keys.BACKSPACE * 6, "betrag", Keys.ENTER)
+    page.see("my_claims is a vector of 12000 from B2 to B12001")
+    digest = ulam.result({**job, "params": {"my_claims": values}})["digest"]
+    page.click("Run")
+    page.see(digest)
+    page.click("Edit a copy")
+    page.see('"@my_claims"')
+    page.click("Run")
+    page.see(digest)
+
+
+def test_a_gum_budget_has_its_inputs_and_verdict(page, visit, server, cluster, root):
+    cluster.result(cluster.submit((root / "examples/mass-calibration.json").read_bytes()))
+    visit()
+    page.click("mass calibration")
+    for text in "weight_density", "0.0539", "rejected":
+        page.see(text)
+
+
 def test_a_sensitivity_budget_is_ranked(page, visit, server, cluster):
     model = "small ~ normal(0, 1); large ~ normal(0, 3); output y = small + large"
     cluster.result(cluster.submit({"model": model, "sensitivity": True}))

@@ -71,6 +71,8 @@ def test_every_operation_does_as_described(api, cluster, ulam):
     api(404, "GET", "/v1/events?job=9")
     api(400, "GET", "/v1/events?job=first")
     api(404, "GET", "/v1/jobs/9")
+    assert api(200, "POST", "/v1/tables?columns=B&decimal=comma", b"a;b\n1;2.500\n")["value"] == [2500]
+    assert "cell B2" in api(400, "POST", "/v1/tables", b"a;b\n1;2.500\n")["error"]
 
     api(201, "POST", "/v1/jobs", ENDLESS)
     for verb, state in ("pause", {"paused"}), ("resume", {"queued", "running"}), ("cancel", {"cancelled"}):

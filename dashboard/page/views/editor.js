@@ -2,13 +2,17 @@
 import { Refusal, get, post } from "../api.js";
 import { box, button, card, complaints, faint, labelled, make } from "../dom.js";
 import { learn } from "../feed.js";
+import { dataCard, withParam, withStandIns, withTables } from "./data.js";
 
 const FIRST_EXAMPLE = "examples/pi.json";
 
 CodeMirror.defineSimpleMode("ulam", {
   start: [
     { regex: /#.*/, token: "comment" },
-    { regex: /(?:output|given|for|in|while|if|else|fn|return|break|continue|and|or|not)\b/, token: "keyword" },
+    {
+      regex: /(?:output|given|for|in|while|if|else|fn|return|break|continue|and|or|not)\b/,
+      token: "keyword",
+    },
     { regex: /[A-Za-z_]\w*(?=\()/, token: "builtin" },
     { regex: /[A-Za-z_]\w*|"[^"]*"/ },
     { regex: /\d+(?:\.\d+)?(?:[eE][-+]?\d+)?/, token: "number" },
@@ -19,8 +23,9 @@ CodeMirror.defineSimpleMode("ulam", {
 
 /** @param {JobText} job @returns {Draft} */
 function draftOf({ model, ...settings }) {
+  settings.params &&= withStandIns(settings.params);
   const lines = Object.entries(settings)
-    .filter(([, value]) => value !== null)
+    .filter(([, value]) => value !== null && value !== undefined)
     .map(([key, value]) => `  ${JSON.stringify(key)}: ${JSON.stringify(value)}`);
   return { model: [model].flat().join("\n"), settings: `{\n${lines.join(",\n")}\n}` };
 }
@@ -43,7 +48,7 @@ function bodyOf({ model, settings }) {
   const key = `"model": ${JSON.stringify(model)}`;
   if (/^\s*(\{\s*\}\s*)?$/.test(settings)) return `{${key}}`;
   if (!/^\s*\{/.test(settings)) throw new Error("The settings must be a JSON object, in braces.");
-  return settings.replace("{", () => `{${key},`);
+  return withTables(settings).replace("{", () => `{${key},`);
 }
 
 /** @param {string} name */
@@ -116,6 +121,11 @@ export function editorView() {
     editor.addKeyMap({ "Ctrl-Enter": () => void run(), "Cmd-Enter": () => void run() });
     editor.on("change", () => keep(current()));
   }
+  const data = dataCard((name, standIn) => {
+    settings.editor.setValue(
+      draftOf({ model: "", ...withParam(settings.editor.getValue(), name, standIn) }).settings,
+    );
+  });
   const examples = make("select", {}, new Option("Choose…", ""));
   examples.onchange = () => examples.value && attempt(async () => open(draftOf(await get(examples.value))));
 
@@ -145,6 +155,7 @@ export function editorView() {
         settings.element,
         faint("The job's other keys, such as samples, tolerance, params, quantiles and sweep."),
       ),
+      data,
     ],
   };
 }
