@@ -1,12 +1,11 @@
-/* Work that shuffles do in fewer instructions than LLVM finds by itself: splitting and swapping
-   the halves of words, making floats of words, and looking up in a table so short that registers
-   can hold it. */
+/* Work that takes fewer instructions than LLVM finds by itself: splitting and swapping the halves
+   of words, making floats of words, counting, and looking up in a table that registers can hold. */
 #include "worker/cpu/emitter.h"
 
 enum { MOST_HELD_BYTES = 128 };
 
-static bool is_constant_32(const Program *program, uint32_t at) {
-    return program->code[at].op == OP_CONSTANT && program->code[at].immediate == 32;
+static bool is_constant_of(const Program *program, uint32_t at, uint64_t bits) {
+    return program->code[at].op == OP_CONSTANT && program->code[at].immediate == bits;
 }
 
 /* Of the 32-bit halves of each i64 lane, takes `count`, starting with the upper one if asked. */
@@ -28,7 +27,7 @@ static Value pick_halves(Emitter *e, Value words, bool upper, unsigned count, Ty
 
 static Value half_of_word(Emitter *e, uint32_t word_at) {
     const Instruction *word = &e->program->code[word_at];
-    bool upper = word->op == OP_SHR && is_constant_32(e->program, word->b);
+    bool upper = word->op == OP_SHR && is_constant_of(e->program, word->b, 32);
     return pick_halves(e, e->values[upper ? word->a : word_at], upper, 1, TYPE_I32);
 }
 
@@ -105,12 +104,33 @@ static bool can_hold(const Emitter *e, const Array *table) {
            table->type != TYPE_BOOL;
 }
 
+/* Whether it is `a ? c + 1 : c`. */
+static bool is_count(const Program *program, const Instruction *step) {
+    const Instruction *more = &program->code[step->b];
+    return step->op == OP_SELECT && is_integer(step->type) && more->op == OP_ADD &&
+           more->a == step->c && is_constant_of(program, more->b, 1);
+}
+
+/* A mask is -1 where it holds, so a count can subtract it. */
+static Value counted(Emitter *e, const Instruction *step) {
+    Value masks = e->values[step->a];
+    for (unsigned p = 0; p < e->mapping->parts; p++) {
+        masks.parts[p] =
+            LLVMBuildIntCast2(e->builder, masks.parts[p], part_type(e, step->type, true), true, "");
+    }
+    return emit_binary(e, OP_SUB, step->type, e->values[step->c], masks);
+}
+
 bool emit_idiom(Emitter *e, uint32_t at, Value *result) {
     const Instruction *step = &e->program->code[at];
     const Instruction *a = &e->program->code[step->a];
     if (step->op == OP_TABLE && e->values[step->a].varies &&
         can_hold(e, &e->program->tables[step->immediate])) {
         *result = held_entry(e, &e->program->tables[step->immediate], e->values[step->a]);
+        return true;
+    }
+    if (is_count(e->program, step) && e->values[step->a].varies && e->isa->vector_bytes < 64) {
+        *result = counted(e, step);
         return true;
     }
     if (!e->mapping->varies[at] || a->type != TYPE_I64) {
@@ -120,7 +140,7 @@ bool emit_idiom(Emitter *e, uint32_t at, Value *result) {
         *result = half_of_word(e, step->a);
     } else if (step->op == OP_CONVERT && step->type == TYPE_F64 && e->isa->vector_bytes == 32) {
         *result = float_of_word(e, e->values[step->a]);
-    } else if (step->op == OP_ROTL && is_constant_32(e->program, step->b)) {
+    } else if (step->op == OP_ROTL && is_constant_of(e->program, step->b, 32)) {
         *result = pick_halves(e, e->values[step->a], true, 2, TYPE_I64);
     } else {
         return false;
