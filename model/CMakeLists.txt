@@ -16,6 +16,7 @@ add_library(model STATIC
     extern_call.c
     extern_versions.c
     factors.c
+    filter.c
     fit/chebyshev.c
     fit/cholesky.c
     fit/least_squares.c
@@ -60,6 +61,7 @@ add_library(model STATIC
     scatter.c
     simplify.c
     sink.c
+    sketch.c
     source.c
     span.c
     statement.c

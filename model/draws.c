@@ -8,14 +8,21 @@ typedef struct {
     const char *name;
     uint32_t words;
     uint32_t draws;
-    const char *leading; /* a function like it for Node.leading, if there is one */
+    const char *leading; /* these take the same, and may be NULL; see Node.leading, */
+    const char *sketch;  /* and sketch.h */
 } Recipe;
+
+typedef struct {
+    const Recipe *recipe;
+    Value word;
+    uint32_t half;
+} DrawSource;
 
 /* By arithmetic, in the order of DrawKind. */
 static const Recipe recipes[][DRAW_KIND_COUNT] = {
-    [ARITHMETIC_MIXED] = {{"mixed_uniforms", 1, 2},
+    [ARITHMETIC_MIXED] = {{"mixed_uniforms", 1, 2, .sketch = "uniform_sketches"},
                           {"mixed_fine_uniforms", 1, 2, "leading_bits_of_fine_uniforms"},
-                          {"mixed_normals", 1, 2},
+                          {"mixed_normals", 1, 2, .sketch = "short_normals"},
                           {"mixed_exponentials", 1, 2}},
     [ARITHMETIC_F64] = {{"f64_uniform", 1, 1},
                         {"f64_fine_uniform", 1, 1},
@@ -46,6 +53,7 @@ Range draw_range(DrawKind kind, Arithmetic arithmetic) {
 
 Draws draws_begin(Elaborator *e, const Form *form, Arithmetic arithmetic, uint32_t stream_length) {
     Draws draws = {form, arithmetic, .generator = generator_begin(e, form->sampler)};
+    draws.sources = new_map(e->context, nullptr, nullptr);
     if (is_stratified(form->sampler)) {
         draws.points = points_begin(e, form, stream_length);
     }
@@ -69,6 +77,29 @@ static Scalar draw_from_points(Draws *draws, DrawKind kind) {
     return drawn.scalar;
 }
 
+static void note_sources(Draws *draws, const Recipe *recipe, Value word, Value made) {
+    for (uint32_t half = 0; half < recipe->draws; half++) {
+        DrawSource *source = NEW(draws->generator.e->context, DrawSource, 1);
+        *source = (DrawSource){recipe, word, half};
+        g_hash_table_insert(draws->sources, made.tensor->items[half].node, source);
+    }
+}
+
+bool draw_has_sketch(DrawKind kind) {
+    return recipes[ARITHMETIC_MIXED][kind].sketch;
+}
+
+Scalar draw_sketch(const Draws *draws, Scalar drawn) {
+    Elaborator *e = draws->generator.e;
+    const DrawSource *source = g_hash_table_lookup(draws->sources, drawn.node);
+    if (!source) {
+        return build_convert(e->builder, TYPE_F32, drawn);
+    }
+    Value pair = CALL_PRELUDE(e, source->recipe->sketch, source->word, draws->generator.spare);
+    Range range = {.low = (float)range_of(drawn).low, .high = (float)range_of(drawn).high};
+    return narrowed(e->builder, element_of(e->builder, pair, index_at(source->half)), range);
+}
+
 Scalar draw_next(Draws *draws, DrawKind kind) {
     if (takes_points(draws)) {
         return draw_from_points(draws, kind);
@@ -90,6 +121,9 @@ Scalar draw_next(Draws *draws, DrawKind kind) {
         for (uint32_t i = 0; i < recipe->draws; i++) {
             made.tensor->items[i].node->leading = leading.tensor->items[i].node;
         }
+    }
+    if (recipe->sketch) {
+        note_sources(draws, recipe, arguments[0], made);
     }
     if (recipe->draws == 2) {
         draws->waiting[kind] = element_of(generator->e->builder, made, index_at(1));

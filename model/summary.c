@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/filter.h"
 #include "model/fixed_sums.h"
 #include "model/flatten.h"
 #include "model/indices.h"
@@ -18,6 +19,7 @@ typedef struct {
     Value pivots; /* by slot */
     Value factors;
     Tensor *deviations; /* by output, in the sample being recorded; only for their products */
+    Filter *filter;
     Indices *indices;
     WeightedSums *weighted;
     FixedSums **fixed_sums; /* by run; NULL where it is summed as f64 */
@@ -169,6 +171,9 @@ static void add_sample(Lowering *l, void *argument) {
     Summary *summary = argument;
     Builder *builder = l->builder;
     Scalar invalid = is_left_out(l);
+    if (summary->filter) {
+        filter_sample(l, summary->filter);
+    }
     if (summary->weighted) {
         weighted_sums_add(l, summary->weighted);
     }
@@ -301,7 +306,7 @@ static void hand_over(Lowering *l, const Summary *summary) {
 }
 
 Program *summing_program(Lowering *lowering, uint32_t stream_length, const Layout *layout) {
-    Summary summary = {.layout = layout};
+    Summary summary = {.layout = layout, .filter = filter_new(lowering)};
     start_summary(lowering, &summary);
     lower_stream(lowering, stream_length, add_sample, &summary);
     hand_over(lowering, &summary);
