@@ -30,6 +30,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 add_compile_options($<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>)
 if(ULAM_SANITIZE)
     add_compile_options(-fsanitize=${ULAM_SANITIZE} -fno-sanitize-recover=all -O1 -g)
+    add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>) # GLib casts callbacks
     add_link_options(-fsanitize=${ULAM_SANITIZE})
 endif()
 
@@ -52,6 +53,10 @@ if(ULAM_MPI)
 endif()
 if(NOT ULAM_MPI)
     message(NOTICE "Building without MPI: there will be no ulam-mpi")
+endif()
+
+if(ULAM_SANITIZE MATCHES thread)
+    include(tests/threads/glib_order.cmake)
 endif()
 
 add_subdirectory(base)

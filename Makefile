@@ -1,12 +1,13 @@
 # A thin front to CMake. Each target installs the Debian packages that it is missing.
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
 TEST_PACKAGES = build test avr fpga riscv
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
 .PHONY: all demo demo-zoo package riscv-core arduino test-build test-quick test test-sanitized test-long \
-	lint bench gpu-bundle clean
+	test-threads fuzz lint bench gpu-bundle clean
 
 all:
 	@scripts/install-packages build
@@ -46,11 +47,25 @@ build/tests/sshd: | test-build
 test: test-quick build/tests/sshd
 	$(PYTEST)
 
-test-sanitized:
+test-sanitized: test-threads
 	@scripts/install-packages $(TEST_PACKAGES)
 	@$(CONFIGURE) -B build/sanitized -DULAM_TESTS=ON -DULAM_SANITIZE=address,undefined
 	@cmake --build build/sanitized
 	$(CTEST) --test-dir build/sanitized
+
+# The tests in which the most threads meet, with the real program.
+test-threads:
+	@scripts/install-packages $(TEST_PACKAGES)
+	@$(CONFIGURE) -B build/threads -DULAM_MPI=OFF -DULAM_SANITIZE=thread
+	@cmake --build build/threads --target ulam
+	ULAM_BINARY=build/threads/bin/ulam $(PYTEST)/threads
+
+fuzz:
+	@scripts/install-packages $(TEST_PACKAGES) fuzz
+	@CC=clang-22 CXX=clang++-22 $(CONFIGURE) -B build/fuzz -DULAM_TESTS=ON -DULAM_MPI=OFF \
+		-DULAM_SANITIZE=fuzzer-no-link,address,undefined
+	@cmake --build build/fuzz --target tests/fuzz/all
+	tests/fuzz/run $(FUZZ_SECONDS)
 
 test-long:
 	@scripts/install-packages long
