@@ -2,6 +2,10 @@
 
 #include "cli/machine.h"
 
+/* Every job waits for the referee, so one whose samples take hours must not have it all. With one
+   thread the interpreter keeps no state, and any number may run it at once. */
+enum { REFEREE_SLOTS = 64 };
+
 static Link *link_as_worker(const void *gate) {
     return gate_link(gate, TRUST_LOCAL);
 }
@@ -12,9 +16,14 @@ static Link *link_as_referee(const void *gate) {
 
 static bool start_crews(Node *node, const ComputeOptions *compute, GError **error) {
     CrewSpec spec = {.link_new = link_as_referee, .context = coordinator_gate(node->coordinator)};
-    node->referee = crew_start(&spec, "interpreter", 1, error);
-    if (!node->referee || !compute) {
-        return node->referee != nullptr;
+    Device *interpreter = device_open("interpreter", 1, error);
+    if (!interpreter) {
+        return false;
+    }
+    interpreter->slots = REFEREE_SLOTS;
+    node->referee = crew_start_with(&spec, interpreter);
+    if (!compute) {
+        return true;
     }
     spec.link_new = link_as_worker;
     node->crew = machine_start(&spec, compute, error);

@@ -13,7 +13,8 @@ struct Context {
     GArray *owned;
     char *spare;
     size_t spare_bytes;
-    Diagnostic *diagnostic;
+    Effort effort;
+    Diagnostic *diagnostic; /* NULL between passes */
     jmp_buf escape;
 };
 
@@ -35,9 +36,11 @@ void context_free(Context *context) {
 bool context_run(Context *context, void (*pass)(void *), void *argument, Diagnostic *diagnostic) {
     context->diagnostic = diagnostic;
     if (setjmp(context->escape)) {
+        context->diagnostic = nullptr;
         return false;
     }
     pass(argument);
+    context->diagnostic = nullptr;
     return true;
 }
 
@@ -50,6 +53,33 @@ void fault(Context *context, Place place, const char *format, ...) {
     longjmp(context->escape, 1);
 }
 
+void note_work(Context *context, uint64_t work) {
+    context->effort.work += work;
+}
+
+void spend(Context *context, uint64_t work) {
+    note_work(context, work);
+    if (context->effort.work > MOST_EFFORT.work && context->diagnostic) {
+        fault(context, (Place){},
+              "the model is too large: it has too many distributions to fit, or correlations to "
+              "match");
+    }
+}
+
+Effort context_effort(const Context *context) {
+    return context->effort;
+}
+
+static void count_bytes(Context *context, size_t bytes) {
+    context->effort.bytes += bytes;
+    note_work(context, bytes);
+    if (context->effort.bytes > MOST_EFFORT.bytes && context->diagnostic) {
+        fault(context, (Place){},
+              "the model is too large: compiling it takes over %d GiB of memory",
+              (int)(MOST_EFFORT.bytes >> 30));
+    }
+}
+
 void *adopt(Context *context, void *object, GDestroyNotify destroy) {
     Owned owned = {object, destroy};
     g_array_append_val(context->owned, owned);
@@ -58,6 +88,7 @@ void *adopt(Context *context, void *object, GDestroyNotify destroy) {
 
 void *allocate(Context *context, size_t count, size_t size) {
     size_t bytes = (count * size / alignof(max_align_t) + 1) * alignof(max_align_t);
+    count_bytes(context, bytes);
     if (bytes > CHUNK_BYTES / 4) {
         return adopt(context, g_malloc0(bytes), g_free);
     }

@@ -6,6 +6,7 @@
 
 #include <setjmp.h>
 
+#include "model/capacity.h"
 #include "model/model.h"
 
 typedef struct {
@@ -28,6 +29,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Context, context_free)
 bool context_run(Context *context, void (*pass)(void *), void *argument, Diagnostic *diagnostic);
 
 G_NORETURN void fault(Context *context, Place place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Counts work, in the units of Effort. Like allocating, the first faults once the model is too
+   large. The second leaves that for later, for code that holds memory of its own. */
+void spend(Context *context, uint64_t work);
+void note_work(Context *context, uint64_t work);
+Effort context_effort(const Context *context);
 
 Diagnostic diagnostic_at(Place place, const char *message);
 

@@ -8,6 +8,7 @@ enum {
     MOST_DEPTH = 1000,
     MOST_FOLDING_STEPS = 2000000, /* after that, loops over constants are left to run time */
     MOST_STEPS = 20000000,
+    WORK_OF_A_STEP = 64,
 };
 
 void enter_frame(Elaborator *e, Frame *frame, const Function *function, bool in_prelude) {
@@ -72,6 +73,7 @@ void descend(Elaborator *e, Place place) {
     if (++e->depth > MOST_DEPTH) {
         REJECT(e, "with its functions written out, the model is nested too deeply");
     }
+    spend(e->context, WORK_OF_A_STEP);
     if (++e->steps > MOST_STEPS) {
         REJECT(e, "with its functions written out, the model is too large");
     }

@@ -105,6 +105,10 @@ const char *normal_name(Context *context, const char *text) {
 static void read_word(Lexer *lexer, Token *token) {
     const char *start = lexer->next;
     lexer->next = end_of_name(start);
+    if (lexer->next - start > LONGEST_NAME_BYTES) {
+        fault(lexer->context, token->place, "this name is longer than the limit of %d bytes",
+              LONGEST_NAME_BYTES);
+    }
     token->text = normalized(lexer->context, start, (size_t)(lexer->next - start));
     token->kind = kind_of_word(token->text);
 }

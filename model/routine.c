@@ -12,7 +12,10 @@ typedef struct {
     uint64_t *memory;
     Shape shape;
     double *results;
+    Context *context;
 } Routine;
+
+enum { WORK_OF_AN_INSTRUCTION = 3 };
 
 static void tally_elements(Builder *builder, Value value) {
     for (Each each = each_of(builder, size_of(shape_of(value))); each_next(&each);) {
@@ -34,7 +37,7 @@ static Routine *routine_new(Elaborator *outer, RoutineBody body, const void *arg
     Program *program = adopt(context, flatten(builder, 1, &bank, 1), (GDestroyNotify)program_free);
     Routine *routine = NEW(context, Routine, 1);
     *routine = (Routine){program, NEW(context, uint64_t, interpreter_words(program)),
-                         shape_of(result), NEW(context, double, bank.length)};
+                         shape_of(result), NEW(context, double, bank.length), context};
     return routine;
 }
 
@@ -53,6 +56,7 @@ static double run_routine(const void *context, double input) {
         .context = routine->results,
     };
     interpret_stream(&interpreter, 0, 1);
+    note_work(routine->context, (uint64_t)WORK_OF_AN_INSTRUCTION * routine->program->code_length);
     return routine->results[0];
 }
 

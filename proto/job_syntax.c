@@ -45,9 +45,32 @@ static const char *hint_for(const json_error_t *fault, const char *text) {
     return "";
 }
 
+enum { MOST_JSON_VALUES = 3000000 };
+
+/* Each becomes an object some fifty times its size, so they are counted before any is made. */
+static bool has_too_many_values(const char *text) {
+    size_t count = 0;
+    bool in_string = false;
+    for (const char *c = text; *c; c++) {
+        if (*c == '\\' && c[1]) {
+            c++;
+        } else if (*c == '"') {
+            in_string = !in_string;
+        } else if (!in_string) {
+            count += *c == ',' || *c == '[' || *c == '{';
+        }
+    }
+    return count > MOST_JSON_VALUES;
+}
+
 json_t *job_json_parse(const char *text, size_t size, GError **error) {
     g_autofree char *decoded = job_decode_text(text, size, error);
     if (!decoded) {
+        return nullptr;
+    }
+    if (has_too_many_values(decoded)) {
+        error_set(error, ERROR_BAD_INPUT, "the job has more than the limit of %d values in all",
+                  MOST_JSON_VALUES);
         return nullptr;
     }
     json_error_t fault;

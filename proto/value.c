@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "model/capacity.h"
 #include "proto/number.h"
 
 enum { LONGEST_QUOTE = 60 };
@@ -104,6 +105,15 @@ bool value_read_level(const json_t *value, const char *what, double *level, GErr
 bool value_check_entries(const json_t *value, const char *what, size_t most, GError **error) {
     if (!json_is_object(value)) {
         return value_refuse(value, what, "an object of names and values", error);
+    }
+    const char *name = nullptr;
+    json_t *unused = nullptr;
+    json_object_foreach((json_t *)value, name, unused) {
+        if (strlen(name) > LONGEST_NAME_BYTES) {
+            return error_set(error, ERROR_BAD_INPUT,
+                             "a name in %s is longer than the limit of %d bytes", what,
+                             LONGEST_NAME_BYTES);
+        }
     }
     return json_object_size(value) <= most ||
            error_set(error, ERROR_BAD_INPUT, "%s has more than the limit of %zu entries", what,

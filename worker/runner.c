@@ -252,6 +252,10 @@ static void join_thread(GThread *thread) {
     g_thread_join(thread);
 }
 
+static void start_slot(Runner *runner) {
+    g_ptr_array_add(runner->threads, g_thread_new("slot", drive, runner));
+}
+
 Runner *runner_new(Device *device, int wake) {
     Runner *runner = g_new0(Runner, 1);
     runner->device = device;
@@ -259,9 +263,7 @@ Runner *runner_new(Device *device, int wake) {
     pthread_mutex_init(&runner->lock, nullptr);
     pthread_cond_init(&runner->changed, nullptr);
     runner->threads = g_ptr_array_new_with_free_func((GDestroyNotify)join_thread);
-    for (uint32_t slot = 0; slot < MAX(device->slots, 1); slot++) {
-        g_ptr_array_add(runner->threads, g_thread_new("slot", drive, runner));
-    }
+    start_slot(runner);
     return runner;
 }
 
@@ -307,6 +309,9 @@ bool runner_add_lease(Runner *runner, uint64_t lease, const Terms *terms) {
     held->cached = use_program(runner, &terms->program);
     bool ready = held->cached->encoded != nullptr;
     g_queue_push_tail(&runner->leases, held);
+    if (runner->threads->len < MIN(runner->leases.length, runner->device->slots)) {
+        start_slot(runner);
+    }
     unlock_and_signal(runner);
     return ready;
 }

@@ -12,8 +12,9 @@ enum {
     CHUNK_BYTES = 64 << 10,
     LARGEST_HEADERS_BYTES = 16 << 10,
     LARGEST_BACKLOG_BYTES = 16 << 20,
-    MOST_CONNECTIONS = 4096,
-    PATIENCE_SECONDS = 30, /* with a client that neither sends nor takes anything */
+    MOST_REQUESTS = 4000,    /* under way at once, feeds included */
+    MOST_CONNECTIONS = 8192, /* with room for tabs, and for those who are told to wait */
+    PATIENCE_SECONDS = 30,   /* with a client that neither sends nor takes anything */
     ACCEPT_PAUSE_MILLISECONDS = 100,
 };
 
@@ -30,6 +31,7 @@ struct Server {
     struct lws_vhost *host;
     uv_poll_t *doorbell;
     uv_timer_t *pause;
+    unsigned requests;
     uint8_t chunk[LWS_PRE + CHUNK_BYTES];
 };
 
@@ -260,6 +262,9 @@ static bool let_in(const Server *server, Exchange *exchange, Answer *refusal) {
     bool only_looks = strcmp(request->method, "GET") == 0 && exchange->unread == 0;
     if (request->access != ACCESS_ALL && !only_looks) {
         *refusal = guard_refusal(request->access);
+    } else if (server->requests > MOST_REQUESTS) {
+        *refusal = answer_refusal(
+            ANSWER_TOO_MANY, "%d requests are open, which is the most there may be", MOST_REQUESTS);
     } else if (lws_hdr_total_length(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0) {
         exchange->unread = UINT64_MAX;
         *refusal = answer_refusal(ANSWER_LENGTH_REQUIRED, "send the body with a Content-Length");
@@ -356,6 +361,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason,
         return may_upgrade(server, connection, in) ? 0 : -1;
     case LWS_CALLBACK_HTTP:
         if (!exchange) {
+            server->requests++;
             begin(server, connection, in);
         }
         return exchange ? -1 : 0;
@@ -369,6 +375,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason,
     case LWS_CALLBACK_CLOSED_HTTP:
     case LWS_CALLBACK_WSI_DESTROY:
         if (exchange) {
+            server->requests--;
             take_closing(exchange);
         }
         return 0;

@@ -272,9 +272,12 @@ static bool offer_unanswered_probe(Scheduler *scheduler) {
     return task != nullptr;
 }
 
-static bool holds_a_check(const Member *member) {
+/* A worker takes one at a time. The referee takes one of each task, and so never waits on a slow
+   one. */
+static bool holds_a_check(const Scheduler *scheduler, const Member *member, const Task *task) {
     for (GList *link = member->leases.head; link; link = link->next) {
-        if (((const Lease *)link->data)->audit) {
+        const Lease *lease = link->data;
+        if (lease->audit && (member != scheduler->referee || lease->task == task)) {
             return true;
         }
     }
@@ -285,15 +288,12 @@ bool audit_offer(Scheduler *scheduler, Member *member) {
     if (member == scheduler->referee && offer_unanswered_probe(scheduler)) {
         return true;
     }
-    if (holds_a_check(member)) {
-        return false;
-    }
     for (GList *link = scheduler->audits.head; link; link = link->next) {
         Audit *audit = link->data;
         if (audit->lease) {
             break;
         }
-        if (may_check(scheduler, audit, member)) {
+        if (may_check(scheduler, audit, member) && !holds_a_check(scheduler, member, audit->task)) {
             lease_grant(scheduler, audit->task, member,
                         (Lease){.range = audit->checked, .audit = audit});
             return true;

@@ -192,7 +192,8 @@ static bool may_work_on(const Scheduler *scheduler, const Task *task, const Memb
 
 static Offer offer_task(Scheduler *scheduler, Task *task, Member *member) {
     int strikes = most_strikes(task);
-    if (strikes < 0 || !may_work_on(scheduler, task, member)) {
+    bool has_its_share = member == scheduler->referee && leases_on(member, task) > 0;
+    if (strikes < 0 || has_its_share || !may_work_on(scheduler, task, member)) {
         return OFFER_NOTHING;
     }
     Standing *standing = standing_of(task, member);

@@ -20,6 +20,10 @@ static bool run_faultily(Device *device, Kernel *kernel, Work work, Tally *tally
     if (strikes && strcmp(fault, "declines") == 0) {
         return error_set(error, ERROR_FAILED, "out of memory");
     }
+    if (strikes && strcmp(fault, "rambles") == 0) {
+        g_autofree char *excuse = g_strnfill(LARGEST_MESSAGE_BYTES, '.');
+        return error_set(error, ERROR_FAILED, "%s", excuse);
+    }
     if (strcmp(fault, "always-wrong") == 0 || (strikes && strcmp(fault, "wrong-later") == 0)) {
         tally_add(tally, BANK_INVALID, 0, &(uint64_t){1}, 1);
     }
