@@ -26,6 +26,9 @@ static uint32_t cells_in_open_row(const Grid *grid) {
 }
 
 static bool is_blank(const char *character) {
+    if (g_ascii_isgraph(*character)) {
+        return false;
+    }
     gunichar c = g_utf8_get_char(character);
     return g_unichar_isspace(c) || g_unichar_type(c) == G_UNICODE_FORMAT;
 }

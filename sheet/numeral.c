@@ -1,7 +1,9 @@
 #include "sheet/numeral.h"
 
+#include <float.h>
 #include <glib.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -62,6 +64,9 @@ static size_t read_digits(Numeral *n) {
 
 static bool is_at_group(const Numeral *n, DecimalMark mark) {
     gunichar c = peek(n);
+    if (!c) {
+        return false;
+    }
     bool can_group = c == (mark == MARK_POINT ? ',' : '.') || c == '\'' || c == CURLY_APOSTROPHE ||
                      g_unichar_type(c) == G_UNICODE_SPACE_SEPARATOR;
     return can_group && g_ascii_isdigit(*g_utf8_next_char(n->next));
@@ -143,8 +148,32 @@ static bool parse(Numeral *n, const char *text, DecimalMark mark) {
 
 DecimalMark numeral_marks(const char *text) {
     Numeral n;
+    const char *end = text;
+    while (g_ascii_isdigit(*end)) {
+        end++;
+    }
+    if (end > text && !*end) {
+        return MARK_EITHER; /* the commonest case, at a tenth of the cost */
+    }
     return (parse(&n, text, MARK_POINT) ? MARK_POINT : 0) |
            (parse(&n, text, MARK_COMMA) ? MARK_COMMA : 0);
+}
+
+/* Where the digits and the power of ten are both exact, one operation rounds as strtod would. */
+static double size_of(Numeral *n) {
+    if (n->length > DBL_DIG || n->exponent > 0 || n->exponent < -DBL_DIG) {
+        snprintf(n->digits + n->length, ROOM_FOR_EXPONENT, "e%d", n->exponent);
+        return g_ascii_strtod(n->digits, nullptr);
+    }
+    uint64_t digits = 0;
+    uint64_t divisor = 1;
+    for (size_t i = 0; i < n->length; i++) {
+        digits = 10 * digits + (uint64_t)(n->digits[i] - '0');
+    }
+    for (int i = n->exponent; i < 0; i++) {
+        divisor *= 10;
+    }
+    return (double)digits / (double)divisor;
 }
 
 bool numeral_read(const char *text, DecimalMark mark, double *number) {
@@ -152,8 +181,7 @@ bool numeral_read(const char *text, DecimalMark mark, double *number) {
     if (!parse(&n, text, mark)) {
         return false;
     }
-    snprintf(n.digits + n.length, ROOM_FOR_EXPONENT, "e%d", n.exponent);
-    double size = g_ascii_strtod(n.digits, nullptr);
+    double size = size_of(&n);
     *number = n.is_negative ? 0 - size : size;
     return isfinite(size);
 }
@@ -172,11 +200,20 @@ bool numeral_is_spoilt(const char *text) {
     size_t digits = 0;
     size_t letters = 0;
     for (const char *next = text; *next; next = g_utf8_next_char(next)) {
-        digits += g_ascii_isdigit(*next);
+        digits += g_unichar_isdigit(g_utf8_get_char(next));
         letters += g_unichar_isalpha(g_utf8_get_char(next));
     }
     bool is_mostly_digits = digits > letters && !g_unichar_isalpha(g_utf8_get_char(text));
     bool is_dash = g_utf8_strlen(text, -1) == 1 && letters == 0 && !strchr("#%$", *text) &&
                    !is_ornament(g_utf8_get_char(text));
     return is_mostly_digits || is_dash || says_missing(text);
+}
+
+bool numeral_is_mentioned(const char *text) {
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    bool is_mentioned = false;
+    for (char **word = words; *word; word++) {
+        is_mentioned |= numeral_marks(*word) != MARK_UNKNOWN;
+    }
+    return is_mentioned;
 }

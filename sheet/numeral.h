@@ -17,3 +17,6 @@ bool numeral_read(const char *text, DecimalMark mark, double *number);
 
 /* For text that is no number: whether it stands for one, like `N/A`, `#DIV/0!` or `<0.05`. */
 bool numeral_is_spoilt(const char *text);
+
+/* Whether any of its words is a number, as in `about 5`. */
+bool numeral_is_mentioned(const char *text);

@@ -28,16 +28,29 @@ static bool is_comment(const Grid *grid, uint32_t row) {
     return g_str_has_prefix(grid_text(grid, (Cell){row, 0}), "# ") && grid_numbers(grid, row) == 0;
 }
 
-/* The rows just above the first numbers must not be records with a missing value. */
+/* For a cell that is no number, and lies above the first that are. */
+static bool lacks_its_number(const Outline *outline, Cell cell) {
+    const Grid *grid = outline->grid;
+    const char *text = grid_text(grid, cell);
+    uint32_t filled = grid_filled(grid, cell.row);
+    if (outline->header == NO_ROW || cell.row == outline->header) {
+        /* In a single column, what passes for the header may lie under the real one. */
+        bool is_second = filled == 1 && cell.row == outline->header && cell.row > 0 &&
+                         grid_filled(grid, cell.row - 1) == 1;
+        return numeral_is_spoilt(text) || (is_second && numeral_is_mentioned(text));
+    }
+    bool has_no_unit = filled > 1 && g_str_equal(text, "-");
+    return is_labelled(outline, cell.row) || numeral_is_mentioned(text) ||
+           (numeral_is_spoilt(text) && !has_no_unit);
+}
+
 static bool check_top(const Outline *outline, bool is_named, GError **error) {
     const Grid *grid = outline->grid;
-    bool has_header = outline->header != NO_ROW;
-    for (uint32_t row = has_header ? outline->header + is_named : 0; row < outline->first; row++) {
-        bool is_record = has_header && row > outline->header && is_labelled(outline, row);
+    uint32_t top = outline->header == NO_ROW ? 0 : outline->header + is_named;
+    for (uint32_t row = top; row < outline->first; row++) {
         for (size_t i = 0; i < outline->columns->len && !is_comment(grid, row); i++) {
             Cell cell = cell_in(outline, row, i);
-            if (!grid_marks(grid, cell) &&
-                (is_record || numeral_is_spoilt(grid_text(grid, cell)))) {
+            if (!grid_marks(grid, cell) && lacks_its_number(outline, cell)) {
                 return refuse_cell(grid, cell, error);
             }
         }

@@ -58,6 +58,7 @@ TEST(each_way_of_saving_a_column_gives_its_numbers) {
         ",,\n,who,paid\n,a,1234.5\n,b,-7\n,c,0.25\n",
         ",paid\n0,1234.5\n1,-7.0\n2,0.25\n",
         "\"\",\"paid\"\n\"1\",1234.5\n\"2\",-7\n\"3\",0.25\n",
+        "who,paid,note\n,-,-\na,1234.5\nb,-7\nc,0.25\n",
         "paid\n1234.5\n-7\n0.25\nExported by the ledger\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -116,9 +117,11 @@ TEST(a_bad_cell_is_named) {
     CHECK(CASE("a,b\r\n\r\n1,2.5\r\n3,\r\n5,6\r\n", "b", "cell B4 is empty"),
           CASE("a\n1\noops\n3\n", ALL, "cell A3, \"oops\", is not a number"),
           CASE("a\nN/A\n2\n", ALL, "cell A2"), CASE("a\n#DIV/0!\n2\n", "a", "cell A2"),
-          CASE("1O.5\n2\n", ALL, "cell A1"), CASE("a\n1\nNaN\n", ALL, "cell A3"),
-          CASE("a\n1\n<0.05\n", ALL, "cell A3"), CASE("a\n1\n2 kg\n", ALL, "cell A3"),
-          CASE("a\n1\n1e999\n", ALL, "cell A3"), CASE("a,b\nx,oops\ny,2.5\n", "b", "cell B2"),
+          CASE("a\nabout 1\n2\n", ALL, "cell A2"), CASE("a\nabout 1\n2\n", "a", "cell A2"),
+          CASE("a\n１２\n2\n", ALL, "cell A2"), CASE("1O.5\n2\n", ALL, "cell A1"),
+          CASE("a\n1\nNaN\n", ALL, "cell A3"), CASE("a\n1\n<0.05\n", ALL, "cell A3"),
+          CASE("a\n1\n2 kg\n", ALL, "cell A3"), CASE("a\n1\n1e999\n", ALL, "cell A3"),
+          CASE("a,b\nx,oops\ny,2.5\n", "b", "cell B2"),
           CASE("a,b\nx,oops\ny,2.5\n", ALL, "cell B2"), CASE("a,b\nx,\ny,2.5\n", "b", "cell B2"),
           CASE("a,b\nx,1,234.5\ny,2.5\n", "b", "cell C2, \"234.5\", lies beyond"),
           CASE("a\tb\nx\t1\t2\ny\t3\t4\n", "b", "cell C2"),
@@ -127,6 +130,17 @@ TEST(a_bad_cell_is_named) {
           CASE("a,b\nx,1.5\ny,2\n,3.5\n", "b", "cell B4, \"3.5\", is the sum"),
           CASE("a,b\nx,1\ny,2\nz,6\nMean,3\n", "b", "cell B5"), CASE("", ALL, "no cell"),
           CASE("a,b\n", ALL, "no cell"), CASE("PK\3\4", ALL, "save it as CSV"));
+}
+
+TEST(decimals_are_rounded_as_in_a_job) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int trial = 0; trial < 100000; trial++) {
+        g_autofree char *text =
+            g_strdup_printf("%.*f", trial % 18, exp(g_rand_double_range(random, -12, 36)));
+        double number = 0;
+        assert_true(numeral_read(text, MARK_POINT, &number));
+        assert_near(number, g_ascii_strtod(text, nullptr), 0);
+    }
 }
 
 TEST(a_million_values_are_the_limit) {
@@ -164,6 +178,7 @@ int main(void) {
         cmocka_unit_test(a_column_is_chosen_by_heading_or_number),
         cmocka_unit_test(what_could_be_read_in_two_ways_is_refused_until_the_mark_is_named),
         cmocka_unit_test(a_bad_cell_is_named),
+        cmocka_unit_test(decimals_are_rounded_as_in_a_job),
         cmocka_unit_test(a_million_values_are_the_limit),
         cmocka_unit_test(any_text_gives_a_value_or_an_error),
     };
