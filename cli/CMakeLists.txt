@@ -9,7 +9,7 @@ add_library(cli
     print_result.c
     progress.c
 )
-target_link_libraries(cli PUBLIC report)
+target_link_libraries(cli PUBLIC report sheet)
 
 # The commands that both programs have.
 add_library(computing OBJECT

@@ -110,9 +110,7 @@ static bool hand_in(Session *session, Job *taken, GError **error) {
         const JobSummary *summary = stored->pdata[0];
         coordinator_revise(coordinator, summary->id, g_steal_pointer(&job), reply);
     } else {
-        char *text = job_text(job);
-        g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
-        coordinator_submit(coordinator, bytes, nullptr, reply);
+        coordinator_submit_job(coordinator, g_steal_pointer(&job), reply);
     }
     return true;
 }

@@ -47,6 +47,9 @@ static inline void reply_with(Reply reply, Answer answer) {
 /* `key` may be NULL. The same key and text give the same job again, and add none. */
 void coordinator_submit(Coordinator *coordinator, GBytes *text, const char *key, Reply reply);
 
+/* For a job that is already read, which it takes. */
+void coordinator_submit_job(Coordinator *coordinator, Job *job, Reply reply);
+
 typedef enum { ORDER_LOOK, ORDER_CANCEL, ORDER_PAUSE, ORDER_RESUME, ORDER_DELETE } Order;
 
 /* A deleted job's answer has only its id. */

@@ -6,7 +6,8 @@
 typedef struct {
     Coordinator *coordinator;
     Reply reply;
-    GBytes *text;
+    GBytes *text; /* or else the job */
+    Job *job;
     Ticket ticket;
     Run *run;
     Diagnostic diagnostic;
@@ -16,6 +17,7 @@ typedef struct {
 
 static void submission_free(Submission *submission) {
     g_bytes_unref(submission->text);
+    job_free(submission->job);
     g_free(submission->ticket.key);
     g_free(submission->ticket.hash);
     g_clear_pointer(&submission->run, run_free);
@@ -25,11 +27,15 @@ static void submission_free(Submission *submission) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 
+static Job *parse_text(GBytes *bytes, GError **error) {
+    size_t size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
+    return job_parse(text ?: "", size, error);
+}
+
 static bool prepare(void *data, GError **error) {
     Submission *submission = data;
-    size_t size = 0;
-    const char *text = g_bytes_get_data(submission->text, &size);
-    Job *job = job_parse(text ?: "", size, error);
+    Job *job = g_steal_pointer(&submission->job) ?: parse_text(submission->text, error);
     if (!job) {
         return false;
     }
@@ -91,17 +97,23 @@ static void take_prepared(void *data, const GError *error) {
     }
 }
 
-void coordinator_submit(Coordinator *coordinator, GBytes *text, const char *key, Reply reply) {
+static void submit(Submission request) {
+    g_autoptr(Submission) submission = g_memdup2(&request, sizeof request);
+    Coordinator *coordinator = request.coordinator;
     if (coordinator->unfinished >= MOST_UNFINISHED_JOBS) {
-        reply_with(reply, answer_refusal(ANSWER_TOO_MANY,
-                                         "%d jobs are unfinished, which is the most there may be",
-                                         MOST_UNFINISHED_JOBS));
+        reply_with(request.reply,
+                   answer_refusal(ANSWER_TOO_MANY,
+                                  "%d jobs are unfinished, which is the most there may be",
+                                  MOST_UNFINISHED_JOBS));
         return;
     }
-    Submission *submission = g_new0(Submission, 1);
-    submission->coordinator = coordinator;
-    submission->reply = reply;
-    submission->text = g_bytes_ref(text);
-    submission->ticket.key = g_strdup(key);
-    clerk_compute(coordinator->clerk, prepare, take_prepared, submission);
+    clerk_compute(coordinator->clerk, prepare, take_prepared, g_steal_pointer(&submission));
+}
+
+void coordinator_submit(Coordinator *coordinator, GBytes *text, const char *key, Reply reply) {
+    submit((Submission){coordinator, reply, g_bytes_ref(text), .ticket.key = g_strdup(key)});
+}
+
+void coordinator_submit_job(Coordinator *coordinator, Job *job, Reply reply) {
+    submit((Submission){coordinator, reply, .job = job});
 }

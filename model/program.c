@@ -2,6 +2,8 @@
    new FORMAT, and a decoder that still reads the old one. */
 #include "model/program.h"
 
+#include <sys/mman.h>
+
 #include "base/bytes.h"
 #include "model/capacity.h"
 #include "model/ops.h"
@@ -70,6 +72,19 @@ static uint32_t get_length(Reader *in, uint32_t most) {
     return (uint32_t)get_number(in, MIN(most, in->left));
 }
 
+/* Draws from a long table land anywhere in it. On small pages, nearly each would miss the TLB. */
+static uint64_t *new_table_data(uint32_t words) {
+    constexpr size_t HUGE_PAGE = 2 << 20;
+    size_t size = words * sizeof(uint64_t);
+    if (size < HUGE_PAGE / 2) {
+        return g_malloc(size);
+    }
+    size_t pages = (size + HUGE_PAGE - 1) / HUGE_PAGE;
+    uint64_t *data = g_aligned_alloc(pages, HUGE_PAGE, HUGE_PAGE);
+    madvise(data, pages * HUGE_PAGE, MADV_HUGEPAGE);
+    return data;
+}
+
 static Array *get_arrays(Reader *in, uint32_t *count) {
     *count = get_length(in, MOST_INSTRUCTIONS);
     Array *arrays = g_new0(Array, *count);
@@ -117,7 +132,7 @@ static Program *get_program(Reader *in) {
     program->locals = get_arrays(in, &program->local_count);
     program->tables = get_arrays(in, &program->table_count);
     program->table_words = get_length(in, MOST_TABLE_WORDS);
-    program->table_data = g_new(uint64_t, program->table_words);
+    program->table_data = new_table_data(program->table_words);
     for (uint32_t i = 0; i < program->table_words; i++) {
         program->table_data[i] = get_word(in);
     }
