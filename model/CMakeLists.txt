@@ -3,10 +3,13 @@ add_library(model STATIC
     branch.c
     builder.c
     call.c
+    complex.c
     context.c
     coordinates.c
     copula.c
     correlate.c
+    dependence.c
+    derivative.c
     diagnostic.c
     directions.c
     draw_statement.c
@@ -37,8 +40,11 @@ add_library(model STATIC
     intrinsics.c
     invariant.c
     join.c
+    kink.c
     law.c
     lexer.c
+    linear.c
+    linear_model.c
     loop.c
     lower.c
     margins.c
@@ -67,6 +73,7 @@ add_library(model STATIC
     statement.c
     summary.c
     survey.c
+    tangent.c
     tilt.c
     transcript.c
     validate.c

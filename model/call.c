@@ -41,6 +41,18 @@ static const char *explain_unknown_label(Elaborator *e, const Function *function
                        label, did_you_mean(e, suggestion.nearest));
 }
 
+/* For arguments such as `1,5`. */
+static const char *comma_hint(ExprList arguments) {
+    for (uint32_t i = 1; i < arguments.count; i++) {
+        Place place = arguments.items[i]->place;
+        const char *text = place.source->text + place.offset;
+        if (g_ascii_isdigit(text[0]) && text[-1] == ',' && g_ascii_isdigit(text[-2])) {
+            return "; for a decimal comma, write a point";
+        }
+    }
+    return "";
+}
+
 /* Returns why the argument has no place, or NULL. */
 static const char *place_argument(Elaborator *e, const Function *function, ExprList arguments,
                                   uint32_t which, const Expr **matched) {
@@ -53,10 +65,12 @@ static const char *place_argument(Elaborator *e, const Function *function, ExprL
             return explain_unknown_label(e, function, argument->label);
         }
     } else if (which > 0 && arguments.items[which - 1]->label) {
-        return "this argument follows a named one, so it needs a name too";
+        return format_text(e->context,
+                           "this argument follows a named one, so it needs a name too%s",
+                           comma_hint(arguments));
     } else if (position >= positional_count(function)) {
-        return format_text(e->context, "this is one argument too many for `%s`",
-                           signature_of(e, function, ""));
+        return format_text(e->context, "this is one argument too many for `%s`%s",
+                           signature_of(e, function, ""), comma_hint(arguments));
     }
     if (matched[position]) {
         return format_text(e->context, "`%s` is given twice", parameter_at(function, position));

@@ -14,6 +14,7 @@ enum { LARGEST_EXPONENT = 100 };
 static char *plain_decimal(const char *text) {
     GString *plain = g_string_new(text);
     g_string_replace(plain, "\u2212", "-", 0);
+    g_string_replace(plain, "\u00a0", " ", 0);
     g_autofree char *trimmed = g_strstrip(g_string_free(plain, FALSE));
     bool decimal = *trimmed && strspn(trimmed, DIGITS "+-.eE") == strlen(trimmed);
     return decimal ? g_steal_pointer(&trimmed) : nullptr;

@@ -9,6 +9,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+#define NO_COMMA_HINT "; a number has no comma: write 0.5 for a half, and 1000 for a thousand"
+
 /* Sets "WHAT must be WANTED, not VALUE" and returns false. */
 bool value_refuse(const json_t *value, const char *what, const char *wanted, GError **error);
 
