@@ -5,6 +5,7 @@ add_library(adapt
     clusters.c
     edges.c
     failure_point.c
+    mixture.c
     numbers.c
     rare.c
     regions.c

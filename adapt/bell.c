@@ -26,6 +26,19 @@ double cloud_effective_count(Cloud cloud) {
     return effective_count(weights, cloud.count);
 }
 
+bool cloud_temper(Cloud cloud, double wanted) {
+    g_autofree double *logs = g_new(double, cloud.count);
+    g_autofree double *weights = g_new(double, cloud.count);
+    for (size_t j = 0; j < cloud.count; j++) {
+        logs[j] = cloud.points[j].log_weight;
+    }
+    bool changed = temper(weights, logs, cloud.count, wanted);
+    for (size_t j = 0; j < cloud.count; j++) {
+        cloud.points[j].weight = MAX(weights[j], 0x1p-100);
+    }
+    return changed;
+}
+
 void cloud_moments(Cloud cloud, double *means, double *variances) {
     double total = cloud_weight(cloud);
     for (uint32_t i = 0; i < cloud.dimensions; i++) {

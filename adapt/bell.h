@@ -11,6 +11,7 @@
 typedef struct {
     const double *at;
     double weight;
+    double log_weight; /* before it was tempered */
 } Point;
 
 /* Some points, which it does not own. */
@@ -22,6 +23,9 @@ typedef struct {
 
 double cloud_weight(Cloud cloud);
 double cloud_effective_count(Cloud cloud);
+
+/* Sets the weights from their logarithms, as `temper` does. Returns whether that changed them. */
+bool cloud_temper(Cloud cloud, double wanted);
 
 /* The weighted mean and variance of each coordinate. */
 void cloud_moments(Cloud cloud, double *means, double *variances);

@@ -95,9 +95,9 @@ static double raise_to(double *weights, const double *logs, size_t count, double
     return effective_count(weights, count);
 }
 
-void temper(double *weights, const double *logs, size_t count, double wanted) {
+bool temper(double *weights, const double *logs, size_t count, double wanted) {
     if (raise_to(weights, logs, count, 1) >= wanted) {
-        return;
+        return false;
     }
     double low = 0;
     double high = 1;
@@ -106,6 +106,7 @@ void temper(double *weights, const double *logs, size_t count, double wanted) {
         *(raise_to(weights, logs, count, middle) >= wanted ? &low : &high) = middle;
     }
     raise_to(weights, logs, count, low > 0 ? low : high);
+    return true;
 }
 
 /* SplitMix64 (Steele, Lea and Flood, 2014). */

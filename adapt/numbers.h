@@ -22,8 +22,9 @@ double value_at_rank(const double *values, size_t count, size_t rank);
 double effective_count(const double *weights, size_t count);
 
 /* Weights from their logarithms, raised to the greatest power up to 1 that leaves them worth
-   `wanted` equal ones. So a few samples never decide a fit. The greatest weight is 1. */
-void temper(double *weights, const double *logs, size_t count, double wanted);
+   `wanted` equal ones. So a few samples never decide a fit. The greatest weight is 1.
+   Returns whether the power is below 1. */
+bool temper(double *weights, const double *logs, size_t count, double wanted);
 
 typedef struct {
     uint64_t state;

@@ -3,11 +3,10 @@
    The first round tries a ladder of spreads, to choose each branch's scouts. Then the branches work
    side by side (regions.h) until all are done, and a last round looks for the failure points. */
 #include <math.h>
-#include <string.h>
 
 #include "adapt/branches.h"
 #include "adapt/failure_point.h"
-#include "adapt/regions.h"
+#include "adapt/mixture.h"
 
 enum {
     RUNGS = 12,
@@ -17,8 +16,9 @@ enum {
     MOST_BRANCHES = 256,
     MOST_REGIONS = 256,
     LEAST_REGIONS = 4, /* that each branch may have */
-    MOST_SEARCHES = 8,
-    MOST_ROUNDS = 60,
+    MOST_SEARCHES = 5,
+    LAST_SEARCH_ROUND = 24,
+    MOST_ROUNDS = 100,
 };
 
 #define RUNG_RATIO 1.16
@@ -30,13 +30,8 @@ enum {
 /* A normal score. Draws stop a little further out. */
 #define FURTHEST_MEAN 8.9
 
-/* Of the samples. The model's own density bounds every weight, and that of the scouts gives a
-   region that was missed another chance to show. */
-#define DEFENSIVE_SHARE 0.06
-#define SCOUTS_SHARE 0.04
-
-/* Of an event's samples, what goes by the root of each region's mass, in case that is too low. */
-#define CAUTIOUS_SHARE 0.3
+/* A last search that still adds this share to the probability leaves too much in doubt. */
+#define LARGE_DISCOVERY 0.5
 
 typedef struct {
     GPtrArray *branches;
@@ -49,16 +44,12 @@ static void rare_free(void *state) {
     g_free(state);
 }
 
-static double rung_spread(uint32_t rung) {
-    return plain_exp(rung * plain_log(RUNG_RATIO));
+static double mass_of_event(const Adaptation *adaptation, const Branch *branch) {
+    return event_mass(((const Rare *)adaptation->state)->branches, branch->output);
 }
 
-static uint32_t event_count(const Problem *problem) {
-    uint32_t events = 0;
-    for (uint32_t output = 0; output < problem->target_count; output++) {
-        events += problem->targets[output].event;
-    }
-    return events;
+static double rung_spread(uint32_t rung) {
+    return plain_exp(rung * plain_log(RUNG_RATIO));
 }
 
 static GPtrArray *make_branches(const Problem *problem) {
@@ -165,28 +156,21 @@ static void draw_next_round(Adaptation *adaptation) {
     share_round(adaptation, nullptr);
 }
 
-/* The sum over an event's regions with hits, of their masses or of the roots of those. */
-static double event_mass(const Rare *rare, uint32_t output, bool of_roots) {
-    double sum = 0;
-    for (guint b = 0; b < rare->branches->len; b++) {
-        const Branch *branch = rare->branches->pdata[b];
-        for (guint i = 0; branch->output == output && i < branch->regions->len; i++) {
-            double mass = region_has_hits(region_at(branch, i)) ? region_at(branch, i)->mass : 0;
-            sum += of_roots ? sqrt(mass) : mass;
-        }
-    }
-    return sum;
-}
-
 static bool review_branch(Adaptation *adaptation, Branch *branch, GError **error) {
     const char *name = adaptation->problem->targets[branch->output].name;
-    branch_prune(branch, NEGLIGIBLE_SHARE * event_mass(adaptation->state, branch->output, false));
+    branch_prune(branch, NEGLIGIBLE_SHARE * mass_of_event(adaptation, branch));
     if (branch_batches(branch) == 0) {
         branch_consider_scouting(branch);
     }
-    if (branch->is_scouting && (branch->searches == MOST_SEARCHES || branch_room(branch) == 0)) {
-        return error_set(error, ERROR_FAILED,
-                         "%s happens in more separate regions than can be found", name);
+    bool is_late = adaptation->rounds_done >= LAST_SEARCH_ROUND;
+    if (branch->is_scouting &&
+        (is_late || branch->searches == MOST_SEARCHES || branch_room(branch) == 0)) {
+        if (!is_late && branch_mass(branch) > branch->known_mass * (1 + LARGE_DISCOVERY)) {
+            return error_set(error, ERROR_FAILED,
+                             "%s happens in more separate regions than can be found", name);
+        }
+        branch->is_scouting = false;
+        branch->known_mass = INFINITY; /* so that it stays at home */
     }
     return branch_batches(branch) == 0 || adaptation->rounds_done < MOST_ROUNDS ||
            error_set(error, ERROR_FAILED, "the search for %s did not settle in %d rounds", name,
@@ -203,7 +187,7 @@ static bool is_at_edge(const Bell *bell) {
 
 static bool check_branch(Adaptation *adaptation, const Branch *branch, GError **error) {
     const Target *target = &adaptation->problem->targets[branch->output];
-    double mass = event_mass(adaptation->state, branch->output, false);
+    double mass = mass_of_event(adaptation, branch);
     if (!(mass > 0)) {
         return error_set(error, ERROR_FAILED,
                          "no region was found in which %s %s; there may be none, or its margin may "
@@ -222,61 +206,6 @@ static bool check_branch(Adaptation *adaptation, const Branch *branch, GError **
         }
     }
     return true;
-}
-
-static void add_component(Proposal *proposal, double share, const double *means,
-                          const double *sds) {
-    size_t size = proposal->dimensions * sizeof(double);
-    size_t row = proposal->component_count++;
-    proposal->shares = g_renew(double, proposal->shares, row + 1);
-    proposal->means = g_realloc_n(proposal->means, row + 1, size);
-    proposal->sds = g_realloc_n(proposal->sds, row + 1, size);
-    proposal->log_heights = g_renew(double, proposal->log_heights, row + 1);
-    proposal->shares[row] = share;
-    proposal->log_heights[row] = plain_log(share);
-    for (uint32_t i = 0; i < proposal->dimensions; i++) {
-        proposal->log_heights[row] -= plain_log(sds[i]);
-    }
-    memcpy(proposal->means + row * proposal->dimensions, means, size);
-    memcpy(proposal->sds + row * proposal->dimensions, sds, size);
-}
-
-static void add_bell(Proposal *proposal, double share, const Bell *bell) {
-    add_component(proposal, bell->has_twin ? (1 - TWIN_SHARE) * share : share, bell->means,
-                  bell->sds);
-    if (bell->has_twin) {
-        add_component(proposal, TWIN_SHARE * share, bell->means, bell->broad_sds);
-    }
-}
-
-static void add_round_bell(Proposal *proposal, double share, double sd) {
-    Bell bell = bell_round(proposal->dimensions, sd);
-    add_bell(proposal, share, &bell);
-    bell_clear(&bell);
-}
-
-/* Each event gets an equal part of the samples. */
-static void freeze(Adaptation *adaptation) {
-    const Rare *rare = adaptation->state;
-    Proposal *proposal = &adaptation->proposal;
-    double part = (1 - DEFENSIVE_SHARE - SCOUTS_SHARE) / event_count(adaptation->problem);
-    double widest = 1;
-    for (guint b = 0; b < rare->branches->len; b++) {
-        const Branch *branch = rare->branches->pdata[b];
-        double mass = event_mass(rare, branch->output, false);
-        double roots = event_mass(rare, branch->output, true);
-        for (guint i = 0; i < branch->regions->len; i++) {
-            const FailureRegion *region = region_at(branch, i);
-            if (region_has_hits(region) && region->mass > 0) {
-                double share = (1 - CAUTIOUS_SHARE) * (region->mass / mass) +
-                               CAUTIOUS_SHARE * (sqrt(region->mass) / roots);
-                add_bell(proposal, part * share, &region->bell);
-                widest = MAX(widest, branch->spread);
-            }
-        }
-    }
-    add_round_bell(proposal, SCOUTS_SHARE, widest);
-    add_round_bell(proposal, DEFENSIVE_SHARE, 1);
 }
 
 static void learn_from_ladder(Adaptation *adaptation, const double *results) {
@@ -317,7 +246,7 @@ static bool learn(Adaptation *adaptation, const double *results, GError **error)
             return false;
         }
     }
-    freeze(adaptation);
+    mix_regions(&adaptation->proposal, adaptation->problem, rare->branches);
     failure_points_begin(adaptation, rare->branches);
     return true;
 }

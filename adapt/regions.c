@@ -12,7 +12,7 @@ enum {
     ELITE_PART = 10,   /* one in so many of a batch, while it has too few hits */
     TEMPERED_PART = 4, /* weights stay worth one in so many of their samples */
     MOST_SETBACKS = 6,
-    MOST_FITS = 6,
+    MOST_FITS = 12,
     MOST_SPLITTING_FITS = 3,
     STRAY_PART = 200, /* one in so many of the scouts' hits may lie outside every region */
 };
@@ -28,6 +28,9 @@ enum {
 
 /* A search that adds less than this share to the probability found nothing new. */
 #define LEAST_DISCOVERY 0.003
+
+/* From here on, the model's own density finds whatever matters. */
+#define COMMON_MASS 0.01
 
 static void region_clear(void *region) {
     bell_clear(&((FailureRegion *)region)->bell);
@@ -136,7 +139,8 @@ static Cloud elites_of(Branch *branch, Batches batch, uint32_t enough, bool *are
     Cloud elites = {g_new(Point, batch.size), .dimensions = problem->dimensions};
     for (size_t j = 0; j < batch.size; j++) {
         if (shortfalls[j] == 0 || shortfalls[j] < level) {
-            elites.points[elites.count++] = (Point){batch.points + j * problem->dimensions, 1};
+            elites.points[elites.count++] =
+                (Point){batch.points + j * problem->dimensions, .weight = 1};
         }
     }
     return elites;
@@ -193,27 +197,28 @@ static void learn_from_scouts(Branch *branch, Batches batch) {
     branch->searches++;
 }
 
-/* Weighs the elites against all the branch's bells, so that regions share out what they both reach.
-   Returns their mass, which is taken before the weights are tempered. */
-static double weigh_elites(const Branch *branch, Cloud elites, uint32_t batch_size) {
-    g_autofree double *logs = g_new(double, elites.count);
-    g_autofree double *weights = g_new(double, elites.count);
-    double mass = 0;
+/* Against all the branch's bells, so that regions share out what they both reach. */
+static void weigh_elites(const Branch *branch, Cloud elites) {
     for (size_t j = 0; j < elites.count; j++) {
         double ratio = DBL_MIN;
         for (guint i = 0; i < branch->regions->len; i++) {
             const FailureRegion *region = region_at(branch, i);
             ratio += is_live(region) ? bell_ratio(&region->bell, elites.points[j].at) : 0;
         }
-        logs[j] = -plain_log(ratio);
-        mass += 1 / ratio / batch_size;
+        elites.points[j].log_weight = -plain_log(ratio);
     }
-    double wanted = MAX((double)elites.count / TEMPERED_PART, FEWEST_ELITES - 1);
-    temper(weights, logs, elites.count, wanted);
-    for (size_t j = 0; j < elites.count; j++) {
-        elites.points[j].weight = MAX(weights[j], 0x1p-100);
+}
+
+static double mass_of(Cloud cloud, uint32_t batch_size) {
+    double sum = 0;
+    for (size_t j = 0; j < cloud.count; j++) {
+        sum += plain_exp(cloud.points[j].log_weight);
     }
-    return mass;
+    return sum / batch_size;
+}
+
+static double tempered_count(Cloud cloud) {
+    return MAX((double)cloud.count / TEMPERED_PART, FEWEST_ELITES - 1);
 }
 
 /* In units of the wider bell's sds, with a change of sd counting as a step too. */
@@ -228,11 +233,9 @@ static double squared_step(const Bell *from, const Bell *to) {
     return sum;
 }
 
-static RegionState state_after_fit(const FailureRegion *old, const FailureRegion *new,
-                                   Cloud fitted) {
+static bool is_steady(const FailureRegion *old, const FailureRegion *new, Cloud fitted) {
     double noise = 2 * fitted.dimensions / cloud_effective_count(fitted);
-    bool is_steady = squared_step(&old->bell, &new->bell) < SMALL_STEP + MIN(noise, 1);
-    return is_steady || new->fits >= MOST_FITS ? REGION_SETTLED : REGION_REFINING;
+    return squared_step(&old->bell, &new->bell) < SMALL_STEP + MIN(noise, 1);
 }
 
 static void note_setback(FailureRegion *region) {
@@ -252,19 +255,24 @@ static void refit(Branch *branch, const FailureRegion *old, Batches batch, uint3
         g_array_append_val(regions, region);
         return;
     }
-    double mass = weigh_elites(branch, elites, batch.size);
+    weigh_elites(branch, elites);
+    cloud_temper(elites, tempered_count(elites));
+    double mass = mass_of(elites, batch.size);
     g_autoptr(GArray) clusters =
         find_clusters(elites, 1, old->fits < MOST_SPLITTING_FITS ? most : 1);
     for (guint k = 0; k < clusters->len; k++) {
         Cloud cluster = g_array_index(clusters, Cloud, k);
+        double enough = are_hits ? ENOUGH_HITS + 2.0 * cluster.dimensions : INFINITY;
+        bool falls_short = cloud_temper(cluster, MIN(tempered_count(cluster), enough));
         FailureRegion region = {
             .bell = bell_fit(cluster),
-            .mass = mass * (cloud_weight(cluster) / cloud_weight(elites)),
+            .mass = mass_of(cluster, batch.size),
             .setbacks = old->setbacks,
             .fits = old->fits + are_hits,
         };
         if (are_hits) {
-            region.state = state_after_fit(old, &region, cluster);
+            bool is_done = !falls_short && is_steady(old, &region, cluster);
+            region.state = is_done || region.fits >= MOST_FITS ? REGION_SETTLED : REGION_REFINING;
         } else if (old->mass > 0 && mass > old->mass / 2) {
             note_setback(&region);
         }
@@ -330,5 +338,6 @@ void branch_consider_scouting(Branch *branch) {
         strays += !is_accounted_for(branch, hits + j * branch->problem->dimensions);
     }
     bool found_more = branch_mass(branch) > branch->known_mass * (1 + LEAST_DISCOVERY);
-    branch->is_scouting = found_more && strays > 1 + branch->scouted->len / STRAY_PART;
+    bool is_rare = branch_mass(branch) < COMMON_MASS;
+    branch->is_scouting = is_rare && found_more && strays > 1 + branch->scouted->len / STRAY_PART;
 }

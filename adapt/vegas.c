@@ -28,7 +28,7 @@ enum {
 typedef struct {
     uint8_t *bins;     /* of each coordinate of each point of the round */
     double *volumes;   /* the map's Jacobian at each point */
-    double efficiency; /* of the last round: its effective count over its count */
+    double efficiency; /* of the last round: the worst output's effective count over its count */
     uint32_t blind_rounds;
 } Vegas;
 
@@ -76,24 +76,6 @@ static void begin(Adaptation *adaptation) {
     draw_round(adaptation, usual_count(adaptation));
 }
 
-/* Adds each point's share of one output's weighted sum. Each output then counts alike. */
-static void add_shares(const Adaptation *adaptation, const double *results, uint32_t output,
-                       double *shares) {
-    const Vegas *vegas = adaptation->state;
-    const Lesson *lesson = &adaptation->lessons[output];
-    uint32_t count = adaptation->round.count;
-    g_autofree double *sizes = g_new(double, count);
-    double sum = 0;
-    for (uint32_t j = 0; j < count; j++) {
-        double size = fabs(round_row(adaptation, results, j)[output] - lesson->centre);
-        sizes[j] = size > 0 && isfinite(size) ? size / lesson->reach * vegas->volumes[j] : 0;
-        sum += sizes[j];
-    }
-    for (uint32_t j = 0; j < count && sum > 0 && isfinite(sum); j++) {
-        shares[j] += sizes[j] / sum;
-    }
-}
-
 /* Turns the shares into their squares, tempered, which is what the bins are to even out. */
 static void square_and_temper(double *shares, uint32_t count) {
     g_autofree double *logs = g_new(double, count);
@@ -103,6 +85,30 @@ static void square_and_temper(double *shares, uint32_t count) {
         positive += shares[j] > 0;
     }
     temper(shares, logs, count, (double)positive / TEMPERED_PART);
+}
+
+/* Adds what each point does for the variance of one output, so that all outputs count alike.
+   Returns how many points its own are worth. */
+static double add_weights(const Adaptation *adaptation, const double *results, uint32_t output,
+                          double *weights) {
+    const Vegas *vegas = adaptation->state;
+    const Lesson *lesson = &adaptation->lessons[output];
+    uint32_t count = adaptation->round.count;
+    g_autofree double *shares = g_new(double, count);
+    for (uint32_t j = 0; j < count; j++) {
+        double size = fabs(round_row(adaptation, results, j)[output] - lesson->centre);
+        shares[j] = size > 0 && isfinite(size) ? size / lesson->reach * vegas->volumes[j] : 0;
+    }
+    double effective = effective_count(shares, count);
+    if (!(effective > 0)) {
+        return 0;
+    }
+    square_and_temper(shares, count);
+    scale_to_one(shares, count);
+    for (uint32_t j = 0; j < count; j++) {
+        weights[j] += shares[j];
+    }
+    return effective;
 }
 
 /* The sums come to 1. */
@@ -164,30 +170,32 @@ static bool refine(Adaptation *adaptation, uint32_t coordinate, const double *we
 static bool learn(Adaptation *adaptation, const double *results, GError **error) {
     Vegas *vegas = adaptation->state;
     uint32_t count = adaptation->round.count;
-    g_autofree double *shares = g_new0(double, count);
+    g_autofree double *weights = g_new0(double, count);
+    double worst = count;
+    double best = 0;
     for (uint32_t output = 0; output < adaptation->problem->target_count; output++) {
-        add_shares(adaptation, results, output, shares);
+        if (adaptation->problem->targets[output].random) {
+            double own = add_weights(adaptation, results, output, weights);
+            worst = MIN(worst, own);
+            best = MAX(best, own);
+        }
     }
-    double effective = effective_count(shares, count);
     bool moved = false;
-    if (effective > 0) {
-        square_and_temper(shares, count);
+    for (uint32_t i = 0; i < adaptation->problem->dimensions && best > 0; i++) {
+        moved |= refine(adaptation, i, weights);
     }
-    for (uint32_t i = 0; i < adaptation->problem->dimensions && effective > 0; i++) {
-        moved |= refine(adaptation, i, shares);
-    }
-    bool is_blind = effective < FEWEST_EFFECTIVE_POINTS;
-    bool has_gained = effective / count > WORTHWHILE_GAIN * vegas->efficiency;
-    vegas->efficiency = effective / count;
+    bool is_blind = worst < FEWEST_EFFECTIVE_POINTS;
+    bool has_gained = worst / count > WORTHWHILE_GAIN * vegas->efficiency;
+    vegas->efficiency = worst / count;
     vegas->blind_rounds += is_blind && !moved;
     bool is_last =
         adaptation->rounds_done == MOST_ROUNDS || vegas->blind_rounds == MOST_BLIND_ROUNDS;
-    if (is_blind && is_last) {
+    if (is_last && best < FEWEST_EFFECTIVE_POINTS) {
         return error_set(error, ERROR_FAILED, "%s",
-                         effective > 0 ? "a handful of points still carry the whole integral, so "
-                                         "no map of the separate inputs fits it"
-                                       : "no output varied at any point that was tried, so a peak "
-                                         "is too narrow to be found, or there is none");
+                         best > 0 ? "a handful of points still carry the whole integral, so "
+                                    "no map of the separate inputs fits it"
+                                  : "no output varied at any point that was tried, so a peak "
+                                    "is too narrow to be found, or there is none");
     }
     if (is_last || !(is_blind || (moved && has_gained))) {
         begin_round(adaptation, 0);

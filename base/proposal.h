@@ -30,7 +30,8 @@ typedef struct {
 
 /* An output, or a condition after `given`. */
 typedef struct {
-    const char *name;  /* as a message would give it */
+    const char *name; /* as a message would give it */
+    bool random;
     bool event;        /* it is 0 or one other value */
     bool reversible;   /* its no may be sought, if that is the rarer */
     uint32_t gate;     /* which holds wherever it is yes; NO_GATE if nothing is known */
@@ -50,6 +51,14 @@ typedef struct Problem {
     const char *const *inputs; /* the names of the drawn numbers */
     uint32_t input_count;
 } Problem;
+
+static inline uint32_t event_count(const Problem *problem) {
+    uint32_t events = 0;
+    for (uint32_t output = 0; output < problem->target_count; output++) {
+        events += problem->targets[output].event;
+    }
+    return events;
+}
 
 /* Its results are a row for each point: the targets, and then the leaves' shortfalls or the inputs.
    An invalid sample has NaN for its targets, as has a comparison that a sample never reaches,

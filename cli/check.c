@@ -13,7 +13,7 @@ static const char *kind_of(const Output *output) {
     if (!output->random) {
         return "constant output";
     }
-    return output->yes_no ? "yes/no output" : "output";
+    return output->yes_value != 0 ? "yes/no output" : "output";
 }
 
 /* An input is shown down to the first digit that the trial leaves in doubt. */

@@ -1,6 +1,8 @@
 #include "model/margins.h"
 
-enum { MOST_LEAVES = 512, MOST_STEPS = 20000, MOST_DEPTH = 1000 };
+#include <math.h>
+
+enum { MOST_VOTES = SHORT_ARRAY, MOST_LEAVES = 512, MOST_STEPS = 20000, MOST_DEPTH = 1000 };
 
 /* Here NO_GATE is what always holds, and this is what never does. */
 #define NEVER (NO_GATE - 1)
@@ -97,6 +99,54 @@ static uint32_t gate_through_extreme(Walk *walk, Leaf leaf) {
     return join(walk->margins, holds_for_both == leaf.wanted, gates[0], gates[1]);
 }
 
+typedef struct {
+    Scalar items[MOST_VOTES];
+    uint32_t count;
+} Votes;
+
+/* False unless the value is a sum of a few terms that are each 0 or 1. */
+static bool list_votes(Scalar sum, Votes *votes, uint32_t depth) {
+    if (!is_count(sum) || depth > MOST_VOTES || votes->count == MOST_VOTES) {
+        return false;
+    }
+    if (range_of(sum).high <= 1) {
+        votes->items[votes->count++] = sum;
+        return true;
+    }
+    return is_op(sum, OP_ADD) && list_votes(sum.node->operands[0], votes, depth + 1) &&
+           list_votes(sum.node->operands[1], votes, depth + 1);
+}
+
+/* That at least `needed` of the votes are as wanted, which is from 1 to all of them. */
+static uint32_t gate_of_votes(Walk *walk, const Votes *votes, uint32_t needed, bool wanted) {
+    uint32_t at_least[MOST_VOTES + 1] = {NO_GATE};
+    for (uint32_t k = 1; k <= needed; k++) {
+        at_least[k] = NEVER;
+    }
+    for (uint32_t i = 0; i < votes->count; i++) {
+        uint32_t vote = gate_of(walk, votes->items[i], wanted);
+        for (uint32_t k = needed; k > 0; k--) {
+            uint32_t with = join(walk->margins, true, vote, at_least[k - 1]);
+            at_least[k] = join(walk->margins, false, at_least[k], with);
+        }
+    }
+    return at_least[needed];
+}
+
+/* How many of a vote's terms must be as `wanted` for the leaf to hold; 0 if it is no vote. */
+static uint32_t votes_needed(Leaf leaf, Votes *votes, bool *wanted) {
+    bool is_upwards = is_constant(leaf.left);
+    Scalar bound = is_upwards ? leaf.left : leaf.right;
+    if (!is_constant(bound) || !list_votes(is_upwards ? leaf.right : leaf.left, votes, 0)) {
+        return 0;
+    }
+    bool is_strict = (leaf.op == OP_LT) == is_upwards;
+    double least = is_strict ? floor(number_of(bound)) + 1 : ceil(number_of(bound));
+    *wanted = leaf.wanted == is_upwards;
+    double needed = *wanted ? least : votes->count + 1 - least;
+    return needed >= 1 && needed <= votes->count ? (uint32_t)needed : 0;
+}
+
 static bool is_spent(Walk *walk) {
     return ++walk->steps > MOST_STEPS || walk->depth > MOST_DEPTH;
 }
@@ -109,6 +159,12 @@ static uint32_t gate_of_order(Walk *walk, Leaf leaf) {
     }
     if (is_count(leaf.right) && is_number(leaf.left, leaf.op == OP_LT ? 0 : 1)) {
         return gate_of(walk, leaf.right, leaf.wanted);
+    }
+    Votes votes = {};
+    bool wanted = false;
+    uint32_t needed = votes_needed(leaf, &votes, &wanted);
+    if (needed > 0) {
+        return gate_of_votes(walk, &votes, needed, wanted);
     }
     if (is_extreme(leaf.left) || is_extreme(leaf.right)) {
         return gate_through_extreme(walk, leaf);

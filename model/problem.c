@@ -13,7 +13,10 @@ static void add_targets(Form *form, const OutputRun *run) {
     const Output *outputs = &form->outputs.items[run->first];
     bool seeks = form->method == METHOD_RARE;
     uint32_t given = seeks ? gate_of_value(form->margins, run->given, true) : NO_GATE;
-    Target target = {.event = outputs->yes_value != 0, .gate = NO_GATE, .opposite = NO_GATE};
+    Target target = {.random = outputs->random,
+                     .event = outputs->yes_value != 0,
+                     .gate = NO_GATE,
+                     .opposite = NO_GATE};
     if (seeks && target.event) {
         uint32_t own = gate_of_value(form->margins, run->value, true);
         target.gate = gate_of_both(form->margins, given, own);
@@ -29,6 +32,7 @@ static void add_targets(Form *form, const OutputRun *run) {
     for (uint32_t i = 0; run->counts_given && i < size_of(shape_of(run->given)); i++) {
         problem->targets[form->outputs.count + outputs[i].condition - 1] = (Target){
             .name = format_text(context, "the condition of `%s`", outputs[i].name),
+            .random = true,
             .event = true,
             .gate = given,
         };

@@ -18,7 +18,6 @@ enum { LEAST_PEAKS = 16, MOST_PEAKS = 512, PEAKS_PER_TAIL_PEAK = 16 };
    never below the first. Among few samples each has a large share, so it must also be many times
    the average. */
 #define SUSPECT_SHARE 0.003
-#define DOMINANT_SHARE 0.1
 #define DOMINANT_MULTIPLE 30
 
 /* Bins wrap around, so they are counted down from that of the greatest peak. */

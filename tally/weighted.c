@@ -8,6 +8,9 @@
 /* With fewer streams, the error is taken as if there were no strata, which overstates it. */
 enum { FEWEST_STREAMS = 16 };
 
+/* Of the variance. If one sample carries this much, there is no error bar. */
+#define OVERWHELMING_SHARE 0.5
+
 typedef struct {
     Reading reading;
     const Output *output;
@@ -90,8 +93,8 @@ static double error_of_mean(Estimate *estimate, const Sums *sums) {
                           sum_in(sums, WEIGHT_VV), (double)estimate->count);
 }
 
-/* Whether the weighted values have a tail so heavy that their variance cannot be trusted. */
-static bool is_lopsided(Estimate *estimate, const Sums *sums) {
+/* The weights of an event are bounded, so its variance cannot keep growing. */
+static Doubt doubt_in_weights(Estimate *estimate, const Sums *sums) {
     const Output *output = sums->output;
     double count = (double)estimate->count;
     double mean = sums->u / count;
@@ -102,8 +105,19 @@ static bool is_lopsided(Estimate *estimate, const Sums *sums) {
         .min = reading_extreme(sums->reading, BANK_MIN, output->slot),
         .max = reading_extreme(sums->reading, BANK_MAX, output->slot),
     };
-    return weighted.sd > 0 &&
-           tail_doubt(&weighted, sums->reading, output, &estimate->unsettled) != DOUBT_NONE;
+    if (!(weighted.sd > 0)) {
+        return DOUBT_NONE;
+    }
+    Doubt doubt = tail_doubt(&weighted, sums->reading, output, &estimate->unsettled);
+    double furthest = MAX(weighted.max - weighted.mean, weighted.mean - weighted.min) / weighted.sd;
+    double share = furthest * furthest / count;
+    if (doubt == DOUBT_NONE) {
+        return doubt;
+    }
+    if (share > OVERWHELMING_SHARE || (doubt == DOUBT_GROWING && output->yes_value == 0)) {
+        return DOUBT_UNEVEN_WEIGHTS;
+    }
+    return share > DOMINANT_SHARE ? DOUBT_DOMINATED : DOUBT_NONE;
 }
 
 static Doubt add_error(Estimate *estimate, const Sums *sums) {
@@ -117,8 +131,10 @@ static Doubt add_error(Estimate *estimate, const Sums *sums) {
     if (layout->design == DESIGN_REPLICATED && layout->replicates == 1) {
         return DOUBT_ONE_REPLICATE;
     }
-    if (!(estimate->effective >= FEWEST_EFFECTIVE && sums->v > 0) || is_lopsided(estimate, sums)) {
-        return DOUBT_UNEVEN_WEIGHTS;
+    bool has_enough = estimate->effective >= FEWEST_EFFECTIVE && sums->v > 0;
+    Doubt doubt = has_enough ? doubt_in_weights(estimate, sums) : DOUBT_UNEVEN_WEIGHTS;
+    if (doubt == DOUBT_UNEVEN_WEIGHTS) {
+        return doubt;
     }
     int scale = sums->output->scale;
     double error = error_of_mean(estimate, sums);
@@ -128,7 +144,7 @@ static Doubt add_error(Estimate *estimate, const Sums *sums) {
     double of_variance =
         sqrt(sum_in(sums, WEIGHT_SPREAD_SQUARES)) / sums->v + 2 * fabs(sums->ratio) * error;
     estimate->sd_error = ldexp(of_variance, scale) / (2 * ldexp(estimate->sd, -scale));
-    return DOUBT_NONE;
+    return doubt;
 }
 
 static void read_counts(Estimate *estimate, const Sums *sums) {
