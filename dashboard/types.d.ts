@@ -32,6 +32,8 @@ interface Output {
   interval: Pair | null;
   count?: number;
   hits?: number;
+  effective_samples?: number;
+  failure_point?: Record<string, number | null>;
   reference?: number;
   true_error?: number | null;
   quantiles?: Record<string, number | null>;

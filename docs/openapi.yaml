@@ -429,6 +429,11 @@ components:
         error: {type: string, description: Why it failed}
         waiting: {type: string, description: Why it cannot go on just now}
         seed: {type: [integer, string]}
+        method: {enum: [plain, vegas, rare]}
+        adaptation:
+          type: object
+          description: Under vegas and rare, the rounds before the job's own samples
+          properties: {rounds: {type: integer}, samples: {type: integer}}
         numerics: {type: integer}
         digest: {type: [string, "null"]}
         extern_versions:
@@ -438,7 +443,15 @@ components:
         warnings: {type: array, items: {type: string}}
         outputs:
           type: object
-          additionalProperties: {type: object, required: [mean, sd, stderr, interval]}
+          additionalProperties:
+            type: object
+            required: [mean, sd, stderr, interval]
+            properties:
+              effective_samples: {type: integer, description: Under vegas and rare}
+              failure_point:
+                type: object
+                description: Under rare, the inputs at which the event is likeliest
+                additionalProperties: {type: [number, "null"]}
         workers:
           type: array
           items: {type: object, required: [name, kind, samples]}

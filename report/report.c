@@ -84,6 +84,7 @@ static void add_record(GString *page, const Job *job, const json_t *result) {
     add_fact(table, "seed", "%" PRIu64, job->seed);
     add_fact(table, "samples", "%" PRIu64, count_at(result, "samples"));
     add_fact(table, "stopped by", "%s", stop);
+    add_fact(table, "method", "%s", method_name(job->method));
     add_fact(table, "sampler", "%s", job_sampler_name(job));
     add_fact(table, "arithmetic", "%s", job_arithmetic_name(job));
     if (job->externs.count > 0) {

@@ -146,6 +146,16 @@ def test_a_sensitivity_budget_is_ranked(page, visit, server, cluster):
     assert page.find(f"{first_row}//progress").get_property("value") == pytest.approx(0.9, abs=0.01)
 
 
+def test_a_rare_event_has_its_failure_point(page, visit, server, cluster):
+    job = {"model": "load ~ normal(10, 2); output y = load > 22", "method": "rare", "samples": 1e4}
+    cluster.result(cluster.submit(job))
+    visit()
+    page.click("Job 1")
+    page.see("Effective samples")
+    row = page.find("//table[.//th = 'At the likeliest failure']/tbody/tr[1]").text.split()
+    assert (row[-2], float(row[-1])) == ("load", pytest.approx(22, abs=0.1))
+
+
 def test_the_darts_are_the_jobs_own_samples(page, visit, server, cluster, ulam):
     cluster.submit(DARTS)
     visit()

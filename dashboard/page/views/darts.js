@@ -102,6 +102,7 @@ export function dartsCard() {
   /** @type {ReturnType<typeof quiver> | undefined} */
   let source;
   let output = "";
+  let isAimed = false; // then the share that hit is no estimate
   let thrown = 0;
   let hits = 0;
   let due = 0;
@@ -116,7 +117,10 @@ export function dartsCard() {
     hits += drawDarts(canvas, columns, thrown, end);
     thrown = end;
     const share = thrown ? `, or ${((100 * hits) / thrown).toFixed(2)}%` : "";
-    setText(score, `${count(hits)} of ${count(thrown)} darts hit${share}`);
+    setText(
+      score,
+      `${count(hits)} of ${count(thrown)} darts hit${isAimed ? ", aimed by the job's method" : share}`,
+    );
     if (samples.count - thrown < BATCH / 2) source?.refill().catch(() => setRunning(false));
     if (thrown === samples.count && source?.isSpent()) setRunning(false);
   }
@@ -170,6 +174,7 @@ export function dartsCard() {
     element,
     close: () => setRunning(false),
     show(focus) {
+      isAimed = focus.output.effective_samples !== undefined;
       applies = focus.output.hits !== undefined && !focus.job.points && !focus.job.extern_versions;
       // A job that has only just begun has nothing saved yet. Its next update tries again.
       if (applies && !source?.samples.count) load(focus).catch(() => {});

@@ -68,6 +68,24 @@ function budgetTable() {
   return table(columns);
 }
 
+/** @param {Row} row */
+const failurePointOf = (row) =>
+  Object.entries(row.failure_point ?? {}).map(([input, value]) => ({ ...row, input, value }));
+
+function failurePointTable() {
+  /** @type {import("../table.js").Column<ReturnType<typeof failurePointOf>[number]>[]} */
+  const columns = [
+    ...names,
+    { heading: "Input", cell: (entry) => entry.input },
+    {
+      heading: "At the likeliest failure",
+      cell: ({ value }) => (value === null ? NOTHING : String(Number(value.toPrecision(5)))),
+      number: true,
+    },
+  ];
+  return table(columns);
+}
+
 export function estimateTables() {
   const means = table([
     ...names,
@@ -77,6 +95,9 @@ export function estimateTables() {
     { heading: "Sd", cell: (row) => rounded(row.sd, spreadError(row)), number: true },
     optional("Count", "count", (row) => (row.count === undefined ? NOTHING : count(row.count))),
     optional("Hits", "hits", (row) => (row.hits === undefined ? NOTHING : count(row.hits))),
+    optional("Effective samples", "effective_samples", (row) =>
+      row.effective_samples === undefined ? NOTHING : count(row.effective_samples),
+    ),
     optional("True error", "true_error", (row) => rounded(row.true_error, row.stderr)),
     optional("Symmetric coverage", "symmetric", (row) => bounds(row.symmetric, spreadError(row))),
     optional("Shortest coverage", "shortest", (row) => bounds(row.shortest, spreadError(row))),
@@ -90,15 +111,17 @@ export function estimateTables() {
   ];
   const quantiles = table(columns);
   const budget = budgetTable();
+  const failures = failurePointTable();
   const gum = gumTables(names);
   return {
-    elements: [means.element, quantiles.element, budget.element, ...gum.elements],
+    elements: [means.element, quantiles.element, budget.element, failures.element, ...gum.elements],
     /** @param {Job} job */
     show(job) {
       const rows = rowsOf(job);
       means.show(rows);
       quantiles.show(rows.flatMap(levelsOf));
       budget.show(rows.flatMap(budgetOf));
+      failures.show(rows.flatMap(failurePointOf));
       gum.show(rows);
     },
   };
