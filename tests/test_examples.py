@@ -61,3 +61,18 @@ def test_mass_calibration(ulam):
     deviation = outputs_of(ulam, "mass-calibration")["deviation"]
     assert_near(deviation, 1.234)
     assert deviation["sd"] == pytest.approx(0.07548, abs=1e-4)
+
+
+def test_overload(ulam):
+    strength_spread, load_spread = 1 + (25 / 355)**2, 1 + (13500 / 90000)**2
+    log_ratio = math.log(355 * math.pi * 32**2 / 4 / 90000 * math.sqrt(load_spread / strength_spread))
+    score = log_ratio / math.sqrt(math.log(strength_spread * load_spread))
+    assert_near(outputs_of(ulam, "rare-overload")["failure"], math.erfc(score / math.sqrt(2)) / 2)
+
+
+def test_rare_fault_tree(ulam):
+    assert_near(outputs_of(ulam, "rare-fault-tree")["top"], 1e-9 + 4e-10 + 2e-10)
+
+
+def test_two_peaks(ulam):
+    assert_near(outputs_of(ulam, "two-peaks")["mass"], ((math.erf(10 / 3) + math.erf(20 / 3)) / 2)**4)

@@ -1,5 +1,7 @@
 unit_test(calibration proto devices PkgConfig::gsl)
 unit_test(job proto)
+unit_test(methods proto devices PkgConfig::gsl)
+target_sources(proto_methods_test PRIVATE ${PROJECT_SOURCE_DIR}/cli/trial.c)
 unit_test(number proto)
 unit_test(plan proto)
 unit_test(wire proto)

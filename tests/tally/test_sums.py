@@ -20,7 +20,7 @@ def assert_estimates(output, mean, sd, samples=1e6):
     assert output["stderr"] == pytest.approx(sd / math.sqrt(samples), rel=0.01, abs=0)
 
 
-@pytest.mark.parametrize("group", ["plain", "statistics", "sensitivity"])
+@pytest.mark.parametrize("group", ["plain", "statistics", "sensitivity", "rare"])
 def test_published_problems(ulam, root, group):
     check = subprocess.run([sys.executable, root / "tests/problems/check", "--ulam", ulam.path, group],
                            capture_output=True, text=True)
