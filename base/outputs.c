@@ -5,10 +5,10 @@
 #include "base/terms.h"
 
 static const CellKind kinds[BANK_COUNT] = {
-    [BANK_SUM] = CELL_SUM,         [BANK_SQUARES] = CELL_SUM, [BANK_PRODUCTS] = CELL_SUM,
-    [BANK_MIN] = CELL_MIN,         [BANK_BIN_MIN] = CELL_MIN, [BANK_MAX] = CELL_MAX,
-    [BANK_BIN_MAX] = CELL_MAX,     [BANK_WEIGHTS] = CELL_SUM, [BANK_UNWEIGHTED] = CELL_MIN,
-    [BANK_BIN_WEIGHTS] = CELL_SUM,
+    [BANK_SUM] = CELL_SUM,        [BANK_SQUARES] = CELL_SUM,     [BANK_PRODUCTS] = CELL_SUM,
+    [BANK_MIN] = CELL_MIN,        [BANK_BIN_MIN] = CELL_MIN,     [BANK_MAX] = CELL_MAX,
+    [BANK_BIN_MAX] = CELL_MAX,    [BANK_PAIRINGS] = CELL_SUM,    [BANK_WEIGHTS] = CELL_SUM,
+    [BANK_UNWEIGHTED] = CELL_MIN, [BANK_BIN_WEIGHTS] = CELL_SUM,
 };
 
 uint32_t layout_slots(const Layout *layout, bool yes_no) {
@@ -62,6 +62,7 @@ static void measure(const Layout *layout, uint64_t lengths[BANK_COUNT]) {
         outputs * terms_per_output(layout->factor_count) * (TERM_SUMS + replicates);
     lengths[BANK_PIXELS] = (uint64_t)layout->image.x.pixels * layout->image.y.pixels;
     lengths[BANK_SHADES] = lengths[BANK_PIXELS];
+    lengths[BANK_PAIRINGS] = layout->pairing_count;
     uint64_t weighted = is_weighted(layout) ? numbers : 0;
     lengths[BANK_WEIGHTS] = weighted * (WEIGHT_V + replicates);
     lengths[BANK_UNWEIGHTED] = weighted * UNWEIGHTED_CELLS;
@@ -100,13 +101,27 @@ bool layout_place(Layout *layout, Bank banks[BANK_COUNT], uint32_t most_cells) {
     return true;
 }
 
+void formula_clear(Formula *formula) {
+    for (uint32_t i = 0; i < formula->value_count; i++) {
+        g_free(formula->values[i].name);
+    }
+    g_free(formula->values);
+    g_free(formula->code);
+}
+
 void layout_clear(Layout *layout) {
     for (size_t i = 0; i < layout->output_count; i++) {
         g_free(layout->outputs[i].name);
         g_free(layout->outputs[i].binning);
         g_free(layout->outputs[i].edges);
+        g_free(layout->outputs[i].controls);
         g_free(layout->outputs[i].failure_point);
     }
+    for (uint32_t i = 0; i < layout->formula_count; i++) {
+        formula_clear(&layout->formulas[i]);
+    }
+    g_free(layout->formulas);
+    g_free(layout->pairings);
     g_free(layout->outputs);
     g_strfreev(layout->factors);
     g_strfreev(layout->weighting.inputs);

@@ -6,6 +6,7 @@
 
 #include "base/binning.h"
 #include "base/cells.h"
+#include "base/units.h"
 #include "base/weights.h"
 
 /* The banks of a job's program. With d = (value - pivot) / 2^scale: */
@@ -34,6 +35,8 @@ enum {
     BANK_WEIGHTS, /* under `vegas` and `rare`; see weights.h */
     BANK_UNWEIGHTED,
     BANK_BIN_WEIGHTS,
+
+    BANK_PAIRINGS, /* by pairing: the sum of its products; see units.h */
     BANK_COUNT,
 };
 
@@ -43,6 +46,14 @@ enum { BANK_PILOT };
 
 /* A peak's bin is its exponent and the first bits of its mantissa, modulo PEAK_BINS. */
 enum { PEAK_BITS = 2, PEAK_SHIFT = 52 - PEAK_BITS, PEAK_BINS = 256 };
+
+enum { MOST_CONTROLS = 16 };
+
+/* Another output of the same point, and its known mean. */
+typedef struct {
+    uint32_t output;
+    double mean;
+} Control;
 
 typedef struct {
     char *name;    /* `price`, `price[2]` or `price[2,3]` */
@@ -63,7 +74,19 @@ typedef struct {
     uint32_t edge_count; /* 0 if it chose none */
     uint32_t first_chosen;
     double *failure_point; /* by the inputs of its Weighting; NULL if it has none */
+    Control *controls;
+    uint32_t control_count;
 } Output;
+
+/* A function of the outputs' means. */
+typedef struct {
+    uint8_t *code; /* an encoded program; see model/evaluator.h */
+    size_t code_size;
+    Output *values; /* they have only names */
+    uint32_t value_count;
+} Formula;
+
+void formula_clear(Formula *formula);
 
 /* One direction of an image: an input, and the range of it that the pixels cover. */
 typedef struct {
@@ -98,6 +121,11 @@ typedef struct {
     uint32_t factor_count;
     Image image;
     Weighting weighting;
+    Formula *formulas;
+    uint32_t formula_count;
+    bool antithetic;
+    Pairing *pairings; /* ascending */
+    uint32_t pairing_count;
     uint32_t first[BANK_COUNT]; /* where its cells start in each bank, after earlier points' */
     uint32_t first_pilot;
 } Layout;
@@ -116,6 +144,23 @@ static inline bool is_ratio(const Layout *layout, const Output *output) {
 uint32_t layout_slots(const Layout *layout, bool yes_no);
 
 uint32_t layout_conditions(const Layout *layout);
+
+/* In the sense of units.h. */
+static inline uint32_t layout_unit_length(const Layout *layout) {
+    return layout->antithetic ? 2 : 1;
+}
+
+static inline uint32_t layout_subtotals(const Layout *layout) {
+    return (uint32_t)layout->output_count + 1 + layout_conditions(layout);
+}
+
+static inline uint32_t subtotal_of_sum(const Layout *layout, const Output *output) {
+    return (uint32_t)(output - layout->outputs);
+}
+
+static inline uint32_t subtotal_of_count(const Layout *layout, const Output *output) {
+    return (uint32_t)layout->output_count + output->condition;
+}
 
 /* The cell in BANK_PRODUCTS of two outputs, the earlier first. */
 static inline uint32_t product_cell(uint32_t earlier, uint32_t later) {

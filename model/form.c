@@ -8,6 +8,7 @@
 #include "model/extern_call.h"
 #include "model/factors.h"
 #include "model/fixed.h"
+#include "model/formula.h"
 #include "model/inputs.h"
 #include "model/invariant.h"
 #include "model/linear.h"
@@ -50,33 +51,51 @@ static Value value_of_param(Context *context, const Param *param) {
     return tensor_value(array);
 }
 
-static void run_model(Elaborator *e, Module *module, const ModelSpec *spec) {
-    uint32_t *slots = NEW(e->context, uint32_t, spec->param_count);
-    for (size_t i = 0; i < spec->param_count; i++) {
-        slots[i] = slot_of_param(e->context, &module->main, &spec->params[i]);
-    }
+void enter_module(Elaborator *e, const Module *module) {
     e->model = module;
     e->model_frame = NEW(e->context, Frame, 1);
     e->was_read = NEW(e->context, bool, module->main.names.count);
     e->was_drawn = NEW(e->context, bool, module->main.names.count);
     enter_frame(e, e->model_frame, &module->main, false);
+    e->form->turns_left = new_local(e->builder, TYPE_I32, 1);
+    build_store(e->builder, e->form->turns_left, index_at(0), index_at(e->form->loop_limit));
+    carry_local(e->form->turns_left);
+}
+
+static const char *unused_warning(Context *context, const char *param) {
+    return format_text(context, "the param `%s` is not used", param);
+}
+
+void note_param_used(Form *form, const char *name) {
+    const char *warning = unused_warning(form->builder->context, name);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < form->warnings.count; i++) {
+        form->warnings.items[kept] = form->warnings.items[i];
+        kept += g_strcmp0(form->warnings.items[i], warning) != 0;
+    }
+    form->warnings.count = kept;
+}
+
+static void run_model(Elaborator *e, Module *module, const ModelSpec *spec) {
+    uint32_t *slots = NEW(e->context, uint32_t, spec->param_count);
+    for (size_t i = 0; i < spec->param_count; i++) {
+        slots[i] = slot_of_param(e->context, &module->main, &spec->params[i]);
+    }
+    enter_module(e, module);
     find_derivatives(e, module);
     for (size_t i = 0; i < spec->param_count; i++) {
         if (variable_at(e, slots[i])->certainty != VARIABLE_UNSET) {
             fault(e->context, (Place){}, "two params are named `%s`", name_at(e, slots[i]));
         }
         Value constant = value_of_param(e->context, &spec->params[i]);
+        APPEND(e->context, e->form->constants, (Named){name_at(e, slots[i]), .value = constant});
         assign(e, slots[i], seeded_param(e, name_at(e, slots[i]), constant));
     }
-    e->form->turns_left = new_local(e->builder, TYPE_I32, 1);
-    build_store(e->builder, e->form->turns_left, index_at(0), index_at(e->form->loop_limit));
-    carry_local(e->form->turns_left);
 
     run_block(e, module->main.body);
     for (size_t i = 0; i < spec->param_count; i++) {
         if (!e->was_read[slots[i]]) {
-            APPEND(e->context, e->form->warnings,
-                   format_text(e->context, "the param `%s` is not used", name_at(e, slots[i])));
+            APPEND(e->context, e->form->warnings, unused_warning(e->context, name_at(e, slots[i])));
         }
     }
 }
@@ -93,6 +112,9 @@ static void list_variables(Elaborator *e) {
                        .value = as_pairs(e->context, variable->value)};
         if (!e->was_drawn[slot]) {
             named.role = ROLE_VARIABLE;
+        }
+        if (variable->certainty == VARIABLE_SET && is_known(named.value)) {
+            APPEND(e->context, form->constants, named);
         }
         bool is_data = named.value.tensor && is_known(named.value) &&
                        size_of(shape_of(named.value)) > SHORT_ARRAY;
@@ -201,6 +223,8 @@ Form *form_of_model(Context *context, const ModelSpec *spec) {
         .sampler = spec->sampler,
         .method = spec->method,
         .replicates = spec->replicates ?: 1,
+        .module = module,
+        .antithetic = spec->antithetic,
         .skip_invalid = spec->skip_invalid,
         .studies_sensitivity = spec->sensitivity && !spec->inputs_as_outputs,
         .loop_limit = spec->loop_limit ?: DEFAULT_LOOP_LIMIT,

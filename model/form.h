@@ -54,6 +54,7 @@ typedef struct {
     uint32_t dimensions; /* a sample's draws, but for those whose number varies */
     double *grid;        /* the points along each */
     uint64_t grid_points;
+    bool antithetic;
     bool skip_invalid;
     bool counts_invalid; /* as if it were sound: what is drawn is of interest, not what follows */
     uint32_t loop_limit;
@@ -62,6 +63,8 @@ typedef struct {
     LIST(Site) sites;
     LIST(Named) declared;  /* by each `output` statement */
     LIST(Named) variables; /* as they stand at the sample's end */
+    LIST(Named) constants; /* the params, and then the variables that end as constants */
+    const Module *module;
     LIST(Output) outputs;
     LIST(OutputRun) runs;
     uint32_t yes_no_count;
@@ -87,6 +90,9 @@ static inline bool can_run_out_of_turns(const Form *form) {
 
 /* Parses, checks and analyses a model. */
 Form *form_of_model(Context *context, const ModelSpec *spec);
+
+/* For a param that only something outside the model reads. Any other name does no harm. */
+void note_param_used(Form *form, const char *name);
 
 /* Parses it, and no more. */
 Module *module_of_model(Context *context, const ModelSpec *spec);

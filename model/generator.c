@@ -40,7 +40,7 @@ static void advance(Generator *generator, Scalar position) {
     build_store(builder, generator->position, index_at(0), next);
 }
 
-Value generator_word(Generator *generator) {
+static Value next_word(Generator *generator) {
     Elaborator *e = generator->e;
     if (generator->side) {
         return side_word(generator);
@@ -63,6 +63,15 @@ Value generator_word(Generator *generator) {
         generator->waiting = element_of(e->builder, words, index_at(1));
     }
     return scalar_value(element_of(e->builder, words, index_at(0)));
+}
+
+Value generator_word(Generator *generator) {
+    Value word = next_word(generator);
+    if (generator->complements) {
+        word.scalar = build_binary(generator->e->builder, OP_XOR, word.scalar,
+                                   constant_bits(TYPE_I64, UINT64_MAX));
+    }
+    return word;
 }
 
 Generator generator_begin(Elaborator *e, Sampler sampler) {

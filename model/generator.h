@@ -13,6 +13,7 @@ typedef struct {
     Value spare;       /* its first two words, which key the side generator and fill low bits */
     Storage *side;     /* the side generator's state, where that is in use */
     Scalar waiting;    /* the second word of a step that gives two */
+    bool complements;  /* it gives each word with every bit flipped */
 } Generator;
 
 /* Builds the seeding. Under `sobol` and `grid` it is xoshiro256++. */

@@ -3,6 +3,7 @@
  */
 #include "model/lower.h"
 
+#include "model/formula.h"
 #include "model/maths.h"
 #include "model/ops.h"
 #include "model/problem.h"
@@ -144,14 +145,32 @@ Scalar sample_number(Lowering *l) {
     return build_binary(builder, OP_ADD, first, build_convert(builder, TYPE_I64, l->sample));
 }
 
+/* Every recipe but the normals' is monotone in its words, so their complement mirrors the draw. */
+static Scalar mirrored_draw(Lowering *l, DrawKind kind) {
+    if (kind == DRAW_NORMAL) {
+        return negate(l->e, scalar_value(draw_next(&l->draws, kind))).scalar;
+    }
+    l->draws.generator.complements = true;
+    Scalar drawn = draw_next(&l->draws, kind);
+    l->draws.generator.complements = false;
+    return drawn;
+}
+
 static Scalar lower_value(Lowering *l, const Node *node, const Scalar *operands) {
     switch (node->op) {
     case OP_TABLE:
+        if (is_constant(node->operands[0])) {
+            return load_unfolded(l->builder, node->storage, operands[0]);
+        }
+        return build_load(l->builder, node->storage, operands[0]);
     case OP_LOAD:
         return build_load(l->builder, node->storage, operands[0]);
     case OP_DRAW:
         if (l->tilt) {
             return tilt_draw(l, node);
+        }
+        if (l->is_mirrored) {
+            return mirrored_draw(l, node->immediate);
         }
         return l->variants ? variant_draw(l, node) : draw_next(&l->draws, node->immediate);
     case OP_STREAM:
@@ -229,6 +248,14 @@ Lowering *lowering_new(Context *context, const Form *form, Arithmetic arithmetic
     return l;
 }
 
+/* The two samples of an antithetic pair take their words from twin generators. */
+static void turn_to_twin(Lowering *l, Draws *twin) {
+    Draws kept = l->draws;
+    l->draws = *twin;
+    *twin = kept;
+    l->is_mirrored = !l->is_mirrored;
+}
+
 void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Lowering *, void *),
                   void *argument) {
     Builder *builder = lowering->builder;
@@ -240,6 +267,11 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
     /* A circuit would need all of its parts twice. */
     bool suits_circuit = lowering->arithmetic == ARITHMETIC_FIXED;
     uint32_t stride = suits_circuit ? 1 : turns_at_a_time(lowering, &survey, stream_length);
+    Draws twin = {};
+    if (lowering->form->antithetic) {
+        twin = draws_begin(lowering->e, lowering->form, lowering->arithmetic, stream_length);
+        stride = MIN(2 * stride, stream_length);
+    }
     lower_invariants(lowering, sample);
     Scalar length = build_source(builder, OP_LENGTH);
     Scalar pass = begin_loop(builder, stream_length / stride);
@@ -260,6 +292,9 @@ void lower_stream(Lowering *lowering, uint32_t stream_length, void (*record)(Low
             lower_sample(lowering);
         }
         record(lowering, argument);
+        if (lowering->form->antithetic) {
+            turn_to_twin(lowering, &twin);
+        }
     }
     end_region(builder);
 }

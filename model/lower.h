@@ -16,6 +16,7 @@ typedef struct {
     Scalar *values;     /* by node of the form */
     Scalar sample;      /* i32: its number within the stream */
     Storage *invalid;   /* whether it has failed a check */
+    bool is_mirrored;   /* it is the second of an antithetic pair */
     Variants *variants; /* NULL but in a sensitivity study */
 
     /* Under `vegas` and `rare`, draws come from one of the first two, if either is set. */

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/formula.h"
 #include "model/problem.h"
 #include "model/replay.h"
 #include "model/scatter.h"
@@ -19,7 +20,7 @@ enum {
 
 struct Model {
     Context *context;
-    const Form *form;
+    Form *form;
     Survey survey;
     uint32_t stream_length;
     uint32_t pilot_samples;
@@ -54,7 +55,8 @@ static void choose_lengths(Model *model) {
     uint32_t indices = model->form->outputs.count * model->form->factors.count;
     double budget = STREAM_COST + STREAM_COST_PER_OUTPUT * (double)(sums + indices);
     budget += STREAM_COST_PER_INVARIANT * model->survey.invariant_cost;
-    model->stream_length = samples_within(model, budget, 1, MOST_STREAM_LENGTH);
+    model->stream_length =
+        samples_within(model, budget, model->form->antithetic ? 2 : 1, MOST_STREAM_LENGTH);
     model->pilot_samples =
         sums > 0 ? samples_within(model, PILOT_COST, FEWEST_PILOT_SAMPLES, MOST_PILOT_SAMPLES) : 0;
 }
@@ -172,6 +174,30 @@ bool model_variable_bounds(const Model *model, const char *name, double *least, 
     *least = range_of_value(value).low;
     *greatest = range_of_value(value).high;
     return true;
+}
+
+typedef struct {
+    Form *form;
+    const Definition *definitions;
+    size_t count;
+    Formula *formula;
+} Derivation;
+
+static void derive(void *argument) {
+    const Derivation *derivation = argument;
+    compile_formula(derivation->form, derivation->definitions, derivation->count,
+                    derivation->formula);
+}
+
+bool model_formula(Model *model, const Definition *definitions, size_t count, Formula *formula,
+                   GError **error) {
+    Derivation derivation = {model->form, definitions, count, formula};
+    g_auto(Diagnostic) fault = {};
+    if (context_run(model->context, derive, &derivation, &fault)) {
+        return true;
+    }
+    g_autofree char *text = diagnostic_format(&fault);
+    return error_set(error, ERROR_BAD_INPUT, "%s", text);
 }
 
 bool model_has_late_stage(const Model *model) {

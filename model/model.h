@@ -46,6 +46,7 @@ typedef struct {
     Arithmetic arithmetic;
     bool skip_invalid;
     bool sensitivity;
+    bool antithetic;
     uint32_t loop_limit; /* 0 for the default */
     bool low_level;      /* for tests of the prelude: the model may use all that the prelude may */
     bool inputs_as_outputs; /* reports on the first few of the model's inputs instead */
@@ -122,6 +123,17 @@ bool model_has_strata(const Model *model);
 
 /* The proved bounds on a variable at the end of a sample. False unless it is a single number. */
 bool model_variable_bounds(const Model *model, const char *name, double *least, double *greatest);
+
+typedef struct {
+    const char *name;
+    const char *text; /* one expression */
+} Definition;
+
+/* Compiles the last of the definitions as a function of the outputs' means. It may use the model's
+   constants and functions, and the definitions before it. */
+bool model_formula(Model *model, const Definition *definitions, size_t count, Formula *formula,
+                   GError **error);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Formula, formula_clear)
 
 typedef enum {
     STAGE_PILOT, /* records its samples' values; only a spent loop budget fails it */

@@ -7,6 +7,7 @@
 #include "model/flatten.h"
 #include "model/indices.h"
 #include "model/scatter.h"
+#include "model/subtotals.h"
 #include "model/weighted_sums.h"
 
 enum { FIRST_SUM_BANK = BANK_SUM, SUM_BANKS = BANK_MAX + 1 - FIRST_SUM_BANK };
@@ -21,6 +22,7 @@ typedef struct {
     Tensor *deviations; /* by output, in the sample being recorded; only for their products */
     Filter *filter;
     Indices *indices;
+    Subtotals *subtotals;
     WeightedSums *weighted;
     FixedSums **fixed_sums; /* by run; NULL where it is summed as f64 */
 } Summary;
@@ -101,8 +103,9 @@ static void add_element(Lowering *l, Summary *summary, uint32_t run_number, Elem
     end_where(builder, given);
 
     deviation = build_select(builder, given, deviation, real(0));
+    Scalar place = build_binary(builder, OP_ADD, element.position, index_at(run.first));
+    subtotals_add(summary->subtotals, place, deviation);
     if (summary->deviations) {
-        Scalar place = build_binary(builder, OP_ADD, element.position, index_at(run.first));
         put_element(builder, summary->deviations, place, deviation);
     }
 }
@@ -112,30 +115,22 @@ static void count_given(Lowering *l, const Summary *summary, OutputRun run) {
     uint32_t first = summary->layout->outputs[run.first].condition - 1;
     for (Each each = each_of(builder, size_of(shape_of(run.given))); each_next(&each);) {
         Scalar cell = build_binary(builder, OP_ADD, each.index, index_at(first));
-        count_if(builder, summary->locals[BANK_GIVEN], cell,
-                 lowered_given(l, run.given, each.index));
+        Scalar is_met = lowered_given(l, run.given, each.index);
+        count_if(builder, summary->locals[BANK_GIVEN], cell, is_met);
+        subtotals_count(summary->subtotals, build_binary(builder, OP_ADD, cell, index_at(1)),
+                        is_met);
     }
 }
 
 static void add_products(Builder *builder, const Summary *summary) {
     Storage *sums = summary->locals[BANK_PRODUCTS];
-    Tensor *earliers = tensor_new(builder->context, vector_shape(sums->length), true);
-    Tensor *laters = tensor_new(builder->context, vector_shape(sums->length), true);
+    Pairing *pairings = NEW(builder->context, Pairing, sums->length);
     for (uint32_t later = 1; later < summary->layout->output_count; later++) {
         for (uint32_t earlier = 0; earlier < later; earlier++) {
-            earliers->items[product_cell(earlier, later)] = index_at(earlier);
-            laters->items[product_cell(earlier, later)] = index_at(later);
+            pairings[product_cell(earlier, later)] = (Pairing){earlier, later};
         }
     }
-    Value deviations = tensor_value(summary->deviations);
-    for (Each each = each_of(builder, sums->length); each_next(&each);) {
-        Scalar earlier = element_of(builder, tensor_value(earliers), each.index);
-        Scalar later = element_of(builder, tensor_value(laters), each.index);
-        Scalar one = element_of(builder, deviations, earlier);
-        Scalar other = element_of(builder, deviations, later);
-        Scalar sum = build_fma(builder, one, other, build_load(builder, sums, each.index));
-        build_store(builder, sums, each.index, sum);
-    }
+    add_paired_products(builder, sums, pairings, tensor_value(summary->deviations));
 }
 
 static void add_outputs(Lowering *l, Summary *summary) {
@@ -159,6 +154,7 @@ static void add_outputs(Lowering *l, Summary *summary) {
             count_given(l, summary, run);
         }
     }
+    subtotals_count(summary->subtotals, index_at(0), boolean(true));
     if (summary->locals[BANK_PRODUCTS]) {
         add_products(builder, summary);
     }
@@ -188,6 +184,7 @@ static void add_sample(Lowering *l, void *argument) {
         build_effect(builder, OP_FAIL, 0, invalid, l->sample);
         add_outputs(l, summary);
     }
+    subtotals_end_sample(summary->subtotals, l);
 }
 
 static void start_local(Builder *builder, Summary *summary, int bank, uint32_t length) {
@@ -218,6 +215,7 @@ static void start_summary(Lowering *l, Summary *summary) {
     }
     start_local(builder, summary, BANK_PRODUCTS, layout_first_term(layout));
     summary->indices = indices_begin(l, layout);
+    summary->subtotals = subtotals_begin(builder, layout);
     summary->fixed_sums = NEW(builder->context, FixedSums *, form->runs.count);
     for (uint32_t i = 0; i < form->runs.count; i++) {
         const OutputRun *run = &form->runs.items[i];
@@ -297,6 +295,7 @@ static void hand_over(Lowering *l, const Summary *summary) {
         }
     }
     hand_over_peaks(l, summary);
+    subtotals_hand_over(summary->subtotals);
     if (summary->weighted) {
         weighted_sums_hand_over(l, summary->weighted, replicate);
     }

@@ -1,5 +1,8 @@
 add_library(proto
     answer.c
+    controls.c
+    derived.c
+    differences.c
     fields.c
     figures.c
     fitting.c
@@ -13,7 +16,9 @@ add_library(proto
     job_method.c
     job_syntax.c
     link.c
+    names.c
     number.c
+    pairings.c
     param.c
     plan.c
     plan_encoding.c
@@ -31,3 +36,4 @@ add_library(proto
 )
 target_link_libraries(proto PUBLIC model tally PkgConfig::jansson PkgConfig::sodium PkgConfig::zmq)
 target_link_libraries(proto PRIVATE adapt PkgConfig::png)
+target_sources(model PRIVATE ../model/evaluator.c ../model/formula.c ../model/subtotals.c)

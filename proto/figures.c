@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "proto/derived.h"
 #include "proto/histogram.h"
 #include "proto/indices.h"
+#include "tally/influence.h"
 
 /* A mean within this many standard errors of zero may be zero. */
 enum { NEAR_ZERO_ERRORS = 4 };
@@ -29,13 +31,26 @@ static void add_number(Writer *writer, const char *key, double number) {
     json_object_set_new(writer->fields, key, value_of_number(number));
 }
 
+void figures_add_estimate(json_t *fields, const Estimate *estimate, const Output *output,
+                          double confidence) {
+    json_object_set_new(fields, "mean", value_of_number(estimate->mean));
+    json_object_set_new(fields, "stderr", value_of_number(estimate->standard_error));
+    json_object_set_new(fields, "interval",
+                        interval_json(estimate_interval(estimate, output, confidence)));
+}
+
+static void add_reference(Writer *writer) {
+    const Reference *reference = job_reference(writer->job, writer->output->name);
+    if (reference) {
+        add_number(writer, "reference", reference->value);
+        add_number(writer, "true_error", writer->estimate->mean - reference->value);
+    }
+}
+
 static void add_moments(Writer *writer) {
     const Estimate *estimate = writer->estimate;
-    Interval interval = estimate_interval(estimate, writer->output, writer->job->confidence);
-    add_number(writer, "mean", estimate->mean);
+    figures_add_estimate(writer->fields, estimate, writer->output, writer->job->confidence);
     add_number(writer, "sd", estimate->sd);
-    add_number(writer, "stderr", estimate->standard_error);
-    json_object_set_new(writer->fields, "interval", interval_json(interval));
     add_number(writer, "min", estimate->min);
     add_number(writer, "max", estimate->max);
     if (writer->output->condition > 0) {
@@ -44,11 +59,11 @@ static void add_moments(Writer *writer) {
     if (writer->output->yes_value != 0) {
         json_object_set_new(writer->fields, "hits", value_of_count(estimate->hits));
     }
-    const Reference *reference = job_reference(writer->job, writer->output->name);
-    if (reference) {
-        add_number(writer, "reference", reference->value);
-        add_number(writer, "true_error", estimate->mean - reference->value);
+    if (estimate->plain_error > 0) {
+        double gain = estimate->plain_error / estimate->standard_error;
+        add_number(writer, "variance_reduction", gain * gain);
     }
+    add_reference(writer);
     writer->near_zero |= writer->job->tolerance.judges[FIGURE_MEAN] && estimate->min < 0 &&
                          estimate->max > 0 &&
                          fabs(estimate->mean) < NEAR_ZERO_ERRORS * estimate->standard_error;
@@ -82,11 +97,16 @@ static Interval level_interval(Writer *writer, const Distribution *distribution,
     return interval;
 }
 
+static Sampled sampled_of(const Writer *writer, const Distribution *distribution) {
+    return (Sampled){writer->reading.layout, writer->output, writer->estimate, distribution};
+}
+
 static void add_quantiles(Writer *writer, const Distribution *distribution) {
     const Summaries *summaries = &writer->job->summaries;
     json_t *quantiles = json_object();
     json_t *intervals = json_object();
     json_t *tail_means = json_object();
+    json_t *tail_intervals = json_object();
     for (size_t i = 0; i < summaries->level_count; i++) {
         Level level = summaries->levels[i];
         Interval interval = level_interval(writer, distribution, level.value, FIGURE_QUANTILES);
@@ -95,10 +115,14 @@ static void add_quantiles(Writer *writer, const Distribution *distribution) {
         json_object_set_new(intervals, level.text, interval_json(interval));
         json_object_set_new(tail_means, level.text,
                             value_of_number(distribution_tail_mean(distribution, level.value)));
+        Interval of_tail = influence_tail_interval(sampled_of(writer, distribution), level.value,
+                                                   writer->job->confidence);
+        json_object_set_new(tail_intervals, level.text, interval_json(of_tail));
     }
     json_object_set_new(writer->fields, "quantiles", quantiles);
     json_object_set_new(writer->fields, "quantile_intervals", intervals);
     json_object_set_new(writer->fields, "tail_means", tail_means);
+    json_object_set_new(writer->fields, "tail_mean_intervals", tail_intervals);
 }
 
 static void add_coverage(Writer *writer, const Distribution *distribution) {
@@ -124,6 +148,11 @@ static void add_distribution(Writer *writer) {
         summaries_need_bins(summaries)
             ? distribution_read(writer->reading, output, writer->estimate)
             : nullptr;
+    if (distribution) {
+        Interval of_sd =
+            influence_sd_interval(sampled_of(writer, distribution), writer->job->confidence);
+        json_object_set_new(writer->fields, "sd_interval", interval_json(of_sd));
+    }
     if (distribution && summaries->level_count > 0) {
         add_quantiles(writer, distribution);
     }
@@ -136,6 +165,8 @@ static void add_distribution(Writer *writer) {
         json_object_set_new(writer->fields, "histogram",
                             histogram_automatic(distribution, output, writer->estimate));
     }
+    histogram_add_errors(json_object_get(writer->fields, "histogram"), writer->reading.layout,
+                         output, writer->estimate);
 }
 
 static void add_warnings(const Writer *writer, size_t point, Warnings *warnings) {
@@ -143,6 +174,9 @@ static void add_warnings(const Writer *writer, size_t point, Warnings *warnings)
     bool only_relative = tolerance->absolute == 0 && tolerance->digits == 0 &&
                          tolerance_covers(tolerance, writer->output);
     warnings_add(warnings, (int)writer->estimate->doubt, writer->output, point);
+    if (writer->estimate->contradicted) {
+        warnings_add(warnings, CAUSE_CONTRADICTED, writer->output, point);
+    }
     if (writer->thin_tail) {
         warnings_add(warnings, CAUSE_THIN_TAIL, writer->output, point);
     }
@@ -162,6 +196,29 @@ static void add_indices(const Writer *writer, size_t point, Warnings *warnings) 
     if (layout->design != DESIGN_GRID && sensitivity_is_in_doubt(writer->reading, output)) {
         warnings_add(warnings, CAUSE_FEW_CARRIERS, writer->output, point);
     }
+}
+
+static json_t *derived_json(const Job *job, Reading reading, size_t point, Warnings *warnings) {
+    g_autoptr(GArray) tangents = tangents_new();
+    derived_add_tangents(tangents, reading);
+    json_t *values = json_object();
+    for (guint i = 0; i < tangents->len; i++) {
+        const Tangent *tangent = &g_array_index(tangents, Tangent, i);
+        const Estimate *estimate = &tangent->estimate;
+        Writer writer = {
+            .job = job,
+            .output = tangent->output,
+            .estimate = estimate,
+            .fields = json_object(),
+            .near_zero = job->tolerance.judges[FIGURE_MEAN] &&
+                         fabs(estimate->mean) < NEAR_ZERO_ERRORS * estimate->standard_error,
+        };
+        figures_add_estimate(writer.fields, estimate, writer.output, job->confidence);
+        add_reference(&writer);
+        add_warnings(&writer, point, warnings);
+        json_object_set_new(values, writer.output->name, writer.fields);
+    }
+    return values;
 }
 
 static void add_covariance(json_t *object, Reading reading, const Estimate *estimates) {
@@ -220,6 +277,9 @@ void figures_add(json_t *object, const Job *job, Reading reading, size_t point,
         json_object_set_new(outputs, writer.output->name, writer.fields);
     }
     json_object_set_new(object, "outputs", outputs);
+    if (layout->formula_count > 0) {
+        json_object_set_new(object, "derived", derived_json(job, reading, point, warnings));
+    }
     if (layout->has_products) {
         add_covariance(object, reading, estimates);
     }

@@ -3,8 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/suggest.h"
+#include "proto/controls.h"
+#include "proto/derived.h"
+#include "proto/names.h"
 #include "proto/number.h"
+#include "proto/pairings.h"
 #include "tally/zoning.h"
 
 enum {
@@ -16,55 +19,6 @@ enum {
 
 /* What docs/language.md promises of each standard draw under `mixed`. */
 #define MIXED_BIAS 3e-8
-
-static bool refuse_name(const Layout *layout, const char *key, const char *name, GError **error) {
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < layout->output_count; i++) {
-        if (name_covers_output(name, &layout->outputs[i])) {
-            suggestion.nearest = layout->outputs[i].name;
-            break;
-        }
-        suggestion_offer(&suggestion, layout->outputs[i].name);
-    }
-    g_autofree char *quoted = value_quote(name);
-    g_autofree char *hint = value_hint(suggestion.nearest);
-    return error_set(error, ERROR_BAD_INPUT, "\"%s\" names %s, which is no output%s", key, quoted,
-                     hint);
-}
-
-static bool find_output(const Layout *layout, const char *key, const char *name, uint32_t *place,
-                        GError **error) {
-    for (*place = 0; *place < layout->output_count; ++*place) {
-        if (strcmp(layout->outputs[*place].name, name) == 0) {
-            return true;
-        }
-    }
-    return refuse_name(layout, key, name, error);
-}
-
-static bool check_covers(const Layout *layout, const char *key, const char *name, GError **error) {
-    for (size_t i = 0; i < layout->output_count; i++) {
-        if (name_covers_output(name, &layout->outputs[i])) {
-            return true;
-        }
-    }
-    return refuse_name(layout, key, name, error);
-}
-
-static bool check_names(const Layout *layout, const Job *job, GError **error) {
-    bool sound = true;
-    for (size_t i = 0; sound && i < job->reference_count; i++) {
-        uint32_t place = 0;
-        sound = find_output(layout, "reference", job->references[i].output, &place, error);
-    }
-    for (char **name = job->tolerance.outputs; sound && name && *name; name++) {
-        sound = check_covers(layout, "tolerance", *name, error);
-    }
-    for (size_t i = 0; sound && i < job->summaries.chosen_count; i++) {
-        sound = check_covers(layout, "histogram", job->summaries.chosen[i].output, error);
-    }
-    return sound;
-}
 
 static size_t binned_outputs(const Layout *layout, const Job *job) {
     bool binned = summaries_need_bins(&job->summaries);
@@ -135,7 +89,7 @@ static bool fit_axis(Axis *axis, const Axis *wanted, const char *key, const Mode
 static bool fit_image(Layout *layout, const Summaries *wanted, const Model *model, GError **error) {
     Image *image = &layout->image;
     return !wanted->image_value ||
-           (find_output(layout, "image", wanted->image_value, &image->output, error) &&
+           (names_find_output(layout, "image", wanted->image_value, &image->output, error) &&
             fit_axis(&image->x, &wanted->image_x, "x", model, error) &&
             fit_axis(&image->y, &wanted->image_y, "y", model, error));
 }
@@ -155,11 +109,12 @@ static void copy_factors(Layout *layout, const Model *model) {
     }
 }
 
-bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **error) {
+bool fitting_begin(Layout *layout, const Job *job, Model *model, GError **error) {
     *layout = (Layout){
         .design = design_of(job->sampler),
         .replicates = job->replicates,
         .draw_bias = job->arithmetic == ARITHMETIC_MIXED ? MIXED_BIAS : 0,
+        .antithetic = job->antithetic,
         .has_products = job->summaries.covariance,
         .weighting = {job->method, .in_strata = model_has_strata(model)},
     };
@@ -170,7 +125,8 @@ bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **
         copy_edges(&layout->outputs[i], &job->summaries);
     }
     copy_factors(layout, model);
-    return check_names(layout, job, error) && check_sizes(layout, job, error) &&
+    return derived_compile(layout, job, model, error) && controls_fit(layout, job, model, error) &&
+           names_check(layout, job, error) && check_sizes(layout, job, error) &&
            fit_image(layout, &job->summaries, model, error);
 }
 
@@ -185,6 +141,7 @@ static double shade_unit(const Output *output, const Glimpse *glimpse) {
 }
 
 void fitting_finish(Layout *layout, const Job *job, const Tally *pilot, uint32_t pilot_samples) {
+    pairings_choose(layout);
     size_t binned = binned_outputs(layout, job);
     for (size_t i = 0; i < layout->output_count; i++) {
         Output *output = &layout->outputs[i];

@@ -6,7 +6,7 @@
 #include "tally/tally.h"
 
 /* All of the layout that needs no pilot. Clear it whether or not this succeeds. */
-bool fitting_begin(Layout *layout, const Job *job, const Model *model, GError **error);
+bool fitting_begin(Layout *layout, const Job *job, Model *model, GError **error);
 
 /* The rest. `pilot` may be NULL if it had no samples. */
 void fitting_finish(Layout *layout, const Job *job, const Tally *pilot, uint32_t pilot_samples);

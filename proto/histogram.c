@@ -71,3 +71,35 @@ json_t *histogram_automatic(const Distribution *distribution, const Output *outp
     counts[count] = estimate->count - so_far;
     return histogram_json(edges, counts, count, false);
 }
+
+/* An empty bin has the error of one sample. A count that stands for weights has none to give. */
+static json_t *error_of_count(const json_t *count, const Layout *layout, const Output *output,
+                              const Estimate *estimate) {
+    if (layout->design == DESIGN_GRID || is_weighted(layout) || estimate->count < 2) {
+        return json_null();
+    }
+    double all = (double)estimate->count;
+    double within = CLAMP(json_number_value(count), 1, all - 1);
+    double variance = layout_unit_length(layout) * within * (1 - within / all);
+    return json_real(output->random ? sqrt(variance) : 0);
+}
+
+void histogram_add_errors(json_t *histogram, const Layout *layout, const Output *output,
+                          const Estimate *estimate) {
+    if (!histogram) {
+        return;
+    }
+    const json_t *counts = json_object_get(histogram, "counts");
+    json_t *errors = json_array();
+    for (size_t i = 0; i < json_array_size(counts); i++) {
+        json_array_append_new(errors,
+                              error_of_count(json_array_get(counts, i), layout, output, estimate));
+    }
+    json_object_set_new(histogram, "stderr", errors);
+    json_object_set_new(
+        histogram, "below_stderr",
+        error_of_count(json_object_get(histogram, "below"), layout, output, estimate));
+    json_object_set_new(
+        histogram, "above_stderr",
+        error_of_count(json_object_get(histogram, "above"), layout, output, estimate));
+}

@@ -11,3 +11,7 @@ json_t *histogram_chosen(Reading reading, const Output *output);
 /* In round bins that show the bulk of it. The counts are interpolated, but add up exactly. */
 json_t *histogram_automatic(const Distribution *distribution, const Output *output,
                             const Estimate *estimate);
+
+/* Adds the counts' `stderr`, `below_stderr` and `above_stderr`. The histogram may be NULL. */
+void histogram_add_errors(json_t *histogram, const Layout *layout, const Output *output,
+                          const Estimate *estimate);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "proto/controls.h"
+#include "proto/derived.h"
 #include "proto/gum.h"
 #include "proto/job_externs.h"
 #include "proto/job_method.h"
@@ -244,6 +246,20 @@ static bool read_gum(Job *job, const json_t *value, const char *what, GError **e
     return gum_read(&job->summaries.gum_digits, value, what, error);
 }
 
+static bool read_antithetic(Job *job, const json_t *value, const char *what, GError **error) {
+    return value_read_flag(value, what, &job->antithetic, error);
+}
+
+static bool read_controls(Job *job [[maybe_unused]], const json_t *value, const char *what,
+                          GError **error) {
+    return controls_check(value, what, error);
+}
+
+static bool read_derived(Job *job [[maybe_unused]], const json_t *value, const char *what,
+                         GError **error) {
+    return derived_check(value, what, error);
+}
+
 static bool read_image(Job *job, const json_t *value, const char *what, GError **error) {
     return summaries_read_image(&job->summaries, value, what, error);
 }
@@ -289,9 +305,9 @@ static const Key keys[] = {
     {"replicates", read_replicates, FIXES_TALLIES | AS_WRITTEN},
     {"extern_seconds", read_extern_seconds, FIXES_TALLIES | AS_WRITTEN},
     {"extern_versions", read_extern_versions, FIXES_TALLIES},
-    {.name = "antithetic"},
-    {.name = "controls"},
-    {.name = "derived"},
+    {"antithetic", read_antithetic, FIXES_TALLIES | AS_WRITTEN},
+    {"controls", read_controls, FIXES_TALLIES | AS_WRITTEN},
+    {"derived", read_derived, FIXES_TALLIES | AS_WRITTEN},
 };
 
 static bool read_known(Job *job, const Key *key, const json_t *value, const char *what,
@@ -380,6 +396,35 @@ static const char *clash_with_sensitivity(const Job *job) {
     return nullptr;
 }
 
+static const char *clash_with_antithetic(const Job *job) {
+    if (!job->antithetic) {
+        return nullptr;
+    }
+    if (job->sampler >= SAMPLER_SOBOL || job->method != METHOD_PLAIN) {
+        return "\"antithetic\" mirrors plain random draws, but \"sobol\", \"grid\", \"vegas\" and "
+               "\"rare\" choose the points themselves";
+    }
+    return job->summaries.sensitivity
+               ? "\"sensitivity\" needs independent samples, so it takes no \"antithetic\""
+               : nullptr;
+}
+
+static const char *clash_with_controls(const Job *job) {
+    if (json_object_size(json_object_get(job->as_written, "controls")) == 0) {
+        return nullptr;
+    }
+    if (job->sampler == SAMPLER_GRID) {
+        return "a grid has no random error for \"controls\" to reduce";
+    }
+    if (job->method != METHOD_PLAIN) {
+        return "\"controls\" need \"method\": \"plain\", as the other methods fit their weights to "
+               "the outputs without them";
+    }
+    return job->skip_invalid ? "\"controls\" need every sample, as skipping invalid ones changes "
+                               "their known means"
+                             : nullptr;
+}
+
 /* Why keys that are each sound do not go together, or NULL. */
 static const char *find_clash(const Job *job) {
     const Tolerance *tolerance = &job->tolerance;
@@ -411,7 +456,7 @@ static const char *find_clash(const Job *job) {
     if (job->summaries.image_value && job->sweep.param_count > 0) {
         return "a job may have an \"image\" or a \"sweep\", but not both";
     }
-    return job_clash_with_method(job) ?: clash_with_sensitivity(job);
+    return job_clash_with_method(job) ?: clash_with_antithetic(job) ?: clash_with_controls(job) ?: clash_with_sensitivity(job);
 }
 
 /* Evenly spread points converge fast enough to see the grade of `mixed` draws. */

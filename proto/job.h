@@ -44,6 +44,7 @@ typedef struct {
     size_t grid_count;
     Arithmetic arithmetic;
     uint32_t fraction_bits; /* 0 for the default */
+    bool antithetic;
     bool skip_invalid;
     bool inputs_as_outputs; /* set by no key: see ModelSpec */
     json_t *as_written;     /* the keys that job_to_json gives back unchanged */

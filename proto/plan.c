@@ -1,8 +1,10 @@
 /* Each point of a sweep is compiled as a model of its own, and their programs are joined. */
 #include "proto/plan.h"
 
+#include "base/terms.h"
 #include "model/capacity.h"
 #include "model/join.h"
+#include "proto/differences.h"
 #include "proto/fitting.h"
 #include "proto/gum.h"
 #include "proto/plan_state.h"
@@ -52,6 +54,7 @@ static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic
         .grid = job->grid,
         .grid_count = job->grid_count,
         .grid_budget = job->samples,
+        .antithetic = job->antithetic,
         .skip_invalid = job->skip_invalid,
         .sensitivity = job->summaries.sensitivity,
         .loop_limit = job->loop_limit,
@@ -158,7 +161,6 @@ static Plan *plan_of_models(const Job *job, GPtrArray *models) {
     plan->pilot_samples = model_pilot_samples(models->pdata[0]);
     plan->stream_length = model_stream_length(models->pdata[0]);
     plan->grid_points = model_grid_points(models->pdata[0]);
-    plan->warnings = gather_warnings(models);
     plan->point_count = models->len;
     plan->layouts = g_new0(Layout, models->len);
     plan->pilot_bank.kind = CELL_MIN;
@@ -201,6 +203,19 @@ static bool make_budgets(Plan *plan, Diagnostic *diagnostic) {
     return true;
 }
 
+/* Errors that no unit of base/units.h can show: between points, and among weighted means. */
+static void deal_replicates(Plan *plan) {
+    const Layout *first = plan->layouts;
+    bool is_needed = plan->point_count > 1 || (is_weighted(first) && first->formula_count > 0);
+    size_t sums = 0;
+    for (const Layout *layout = first; layout < first + plan->point_count; layout++) {
+        sums += layout->output_count * (1 + terms_per_output(layout->factor_count));
+    }
+    for (size_t i = 0; is_needed && first->design == DESIGN_RANDOM && i < plan->point_count; i++) {
+        plan->layouts[i].replicates = differences_replicates(sums);
+    }
+}
+
 static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
     GPtrArray *models = plan_compile_models(job, diagnostic);
     if (!models) {
@@ -210,6 +225,8 @@ static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
     if (!make_budgets(plan, diagnostic) || !begin_layouts(plan, diagnostic)) {
         return nullptr;
     }
+    deal_replicates(plan);
+    plan->warnings = gather_warnings(models);
     if (piloted && job->method != METHOD_PLAIN) {
         rounds_begin(plan);
         return rounds_build(plan, diagnostic) ? g_steal_pointer(&plan) : nullptr;
@@ -335,6 +352,7 @@ static uint64_t usual_cells(const Plan *plan) {
     const Bank *banks = plan->banks;
     uint64_t cells = (uint64_t)banks[BANK_MOVED].length * CELLS_PER_NUMBER +
                      banks[BANK_CHOSEN].length + banks[BANK_PRODUCTS].length +
+                     banks[BANK_PAIRINGS].length + banks[BANK_SUM].length +
                      banks[BANK_PIXELS].length + banks[BANK_WEIGHTS].length;
     for (size_t point = 0; point < plan->point_count; point++) {
         for (size_t i = 0; i < plan->layouts[point].output_count; i++) {

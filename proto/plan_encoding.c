@@ -7,6 +7,8 @@
 
 #include "base/bytes.h"
 #include "model/capacity.h"
+#include "model/evaluator.h"
+#include "proto/pairings.h"
 #include "proto/plan_state.h"
 #include "proto/value.h"
 
@@ -170,13 +172,84 @@ static void get_budgets(Reader *in, Plan *plan) {
     in->failed |= json_array_size(plan->budgets) != plan->point_count;
 }
 
+static void put_formula(GByteArray *out, const Formula *formula) {
+    put_blob(out, formula->code, formula->code_size);
+    put_number(out, formula->value_count);
+    for (uint32_t i = 0; i < formula->value_count; i++) {
+        put_text(out, formula->values[i].name);
+    }
+}
+
+static void get_formula(Reader *in, const Layout *layout, Formula *formula) {
+    const uint8_t *code = get_blob(in, &formula->code_size);
+    formula->code = g_memdup2(code, formula->code_size);
+    formula->value_count = get_count(in);
+    formula->values = g_new0(Output, formula->value_count);
+    for (uint32_t i = 0; i < formula->value_count; i++) {
+        formula->values[i].name = get_text(in);
+    }
+    g_autoptr(Evaluator) evaluator = evaluator_new(layout, formula);
+    in->failed |= !evaluator;
+}
+
+static void put_controls(GByteArray *out, const Output *output) {
+    put_number(out, output->control_count);
+    for (uint32_t i = 0; i < output->control_count; i++) {
+        put_number(out, output->controls[i].output);
+        put_double(out, output->controls[i].mean);
+    }
+}
+
+static void get_controls(Reader *in, const Layout *layout, Output *output) {
+    output->control_count = (uint32_t)get_number(in, MOST_CONTROLS);
+    output->controls = g_new(Control, output->control_count);
+    for (uint32_t i = 0; i < output->control_count; i++) {
+        output->controls[i].output = (uint32_t)get_number(in, layout->output_count - 1);
+        output->controls[i].mean = get_double(in);
+    }
+}
+
+static bool has_blends(const Layout *layout) {
+    bool found = layout->antithetic || layout->formula_count > 0;
+    for (size_t i = 0; i < layout->output_count; i++) {
+        found |= layout->outputs[i].control_count > 0;
+    }
+    return found;
+}
+
+static void put_blends(GByteArray *out, const Plan *plan) {
+    for (size_t point = 0; point < plan->point_count && has_blends(plan->layouts); point++) {
+        const Layout *layout = &plan->layouts[point];
+        put_number(out, layout->antithetic);
+        for (size_t i = 0; i < layout->output_count; i++) {
+            put_controls(out, &layout->outputs[i]);
+        }
+        put_number(out, layout->formula_count);
+        for (uint32_t i = 0; i < layout->formula_count; i++) {
+            put_formula(out, &layout->formulas[i]);
+        }
+    }
+}
+
+static void get_blends(Reader *in, Plan *plan) {
+    for (Layout *layout = plan->layouts; layout < plan->layouts + plan->point_count; layout++) {
+        layout->antithetic = get_number(in, 1);
+        for (size_t i = 0; i < layout->output_count; i++) {
+            get_controls(in, layout, &layout->outputs[i]);
+        }
+        layout->formula_count = get_count(in);
+        layout->formulas = g_new0(Formula, layout->formula_count);
+        for (uint32_t i = 0; i < layout->formula_count; i++) {
+            get_formula(in, layout, &layout->formulas[i]);
+        }
+    }
+}
+
 /* Once released, a tag keeps its meaning and its encoding. */
 static const Section sections[] = {
-    {"factors", put_factors, get_factors},
-    {"given", put_conditions, get_conditions},
-    {"weights", put_weightings, get_weightings},
-    {"gum", put_budgets, get_budgets},
-    {nullptr, nullptr, nullptr},
+    {"factors", put_factors, get_factors},       {"given", put_conditions, get_conditions},
+    {"weights", put_weightings, get_weightings}, {"gum", put_budgets, get_budgets},
+    {"blends", put_blends, get_blends},          {nullptr, nullptr, nullptr},
 };
 
 static void put_binning(GByteArray *out, const Binning *binning) {
@@ -408,6 +481,9 @@ static void get_plan(Reader *in, Plan *plan) {
 }
 
 static bool programs_fit_layouts(Plan *plan) {
+    for (size_t point = 0; point < plan->point_count; point++) {
+        pairings_choose(&plan->layouts[point]);
+    }
     return plan_place_points(plan) && plan->programs[STAGE_MAIN] && adopt_stage(plan, STAGE_MAIN) &&
            (!plan->programs[STAGE_LATE] || adopt_stage(plan, STAGE_LATE));
 }

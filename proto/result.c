@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "proto/differences.h"
 #include "proto/figures.h"
 #include "proto/gum.h"
 #include "proto/job_externs.h"
@@ -53,6 +54,7 @@ static json_t *points_json(const Job *job, const Plan *plan, const Tally *tally,
         gum_add_verdicts(point, job, plan_gum_budgets(plan, i));
         json_array_append_new(points, point);
     }
+    differences_add(points, job, plan, tally);
     return points;
 }
 

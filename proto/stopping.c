@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "proto/derived.h"
 #include "tally/distribution.h"
 #include "tally/sensitivity.h"
 
@@ -28,8 +29,12 @@ static double reach_of(Judge *judge, const Output *output, const Estimate *estim
     return estimate_reach(estimate, output, judge->critical);
 }
 
+static bool is_trusted(const Estimate *estimate) {
+    return estimate->doubt == DOUBT_NONE && !estimate->unsettled && estimate->moved >= ENOUGH_MOVED;
+}
+
 static void weigh_moments(Judge *judge, const Output *output, const Estimate *estimate) {
-    if (estimate->doubt != DOUBT_NONE || estimate->unsettled || estimate->moved < ENOUGH_MOVED) {
+    if (!is_trusted(estimate)) {
         judge->worst = INFINITY;
         return;
     }
@@ -124,6 +129,20 @@ static void weigh_output(Judge *judge, Reading reading, const Output *output) {
     }
 }
 
+/* A derived value has no sd, so `digits` are its own significant digits. */
+static void weigh_derived(Judge *judge, Reading reading) {
+    g_autoptr(GArray) tangents = tangents_new();
+    derived_add_tangents(tangents, reading);
+    for (guint i = 0; i < tangents->len; i++) {
+        const Tangent *tangent = &g_array_index(tangents, Tangent, i);
+        const Estimate *estimate = &tangent->estimate;
+        if (tolerance_covers(&judge->job->tolerance, tangent->output)) {
+            double reach = is_trusted(estimate) ? reach_of(judge, tangent->output, estimate) : NAN;
+            weigh(judge, &(Estimate){.sd = fabs(estimate->mean)}, estimate->mean, reach);
+        }
+    }
+}
+
 static double shortfall(const Job *job, const Plan *plan, const Tally *tally, double enough) {
     Judge judge = {
         .job = job,
@@ -136,6 +155,9 @@ static double shortfall(const Job *job, const Plan *plan, const Tally *tally, do
             if (tolerance_covers(&job->tolerance, &reading.layout->outputs[i])) {
                 weigh_output(&judge, reading, &reading.layout->outputs[i]);
             }
+        }
+        if (job->tolerance.judges[FIGURE_MEAN] && judge.worst <= enough) {
+            weigh_derived(&judge, reading);
         }
     }
     return judge.worst;

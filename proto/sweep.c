@@ -69,6 +69,11 @@ const Param *sweep_value(const Sweep *sweep, size_t param, size_t point) {
     return &swept->values[point / points_from(sweep, param + 1) % swept->count];
 }
 
+bool sweep_point_before(const Sweep *sweep, size_t param, size_t point, size_t *before) {
+    *before = point - points_from(sweep, param + 1);
+    return sweep_value(sweep, param, point) != sweep->params[param].values;
+}
+
 static bool is_swept(const Sweep *sweep, const char *name) {
     for (size_t i = 0; i < sweep->param_count; i++) {
         if (strcmp(sweep->params[i].values[0].name, name) == 0) {

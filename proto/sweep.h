@@ -25,6 +25,9 @@ size_t sweep_points(const Sweep *sweep);
 /* The value that a swept param has at a point. */
 const Param *sweep_value(const Sweep *sweep, size_t param, size_t point);
 
+/* The point at which only that param differs, by having its value before. False if none does. */
+bool sweep_point_before(const Sweep *sweep, size_t param, size_t point, size_t *before);
+
 /* Of Param, which point into their sources: the swept ones, and those of `fixed` that are not. */
 GArray *sweep_params(const Sweep *sweep, size_t point, const Param *fixed, size_t fixed_count);
 

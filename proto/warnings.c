@@ -24,6 +24,12 @@ static const char *const explanations[CAUSE_COUNT] = {
     [DOUBT_UNEVEN_WEIGHTS] = "a few samples carry most of the weight, so there is no error bar and "
                              "the mean cannot be trusted; the budget is too small, or the method "
                              "has not adapted to all that matters",
+    [DOUBT_INHERITED] = "it rests on a mean that has a warning, so it cannot be trusted either",
+    [DOUBT_UNDEFINED] = "the formula has no value at these means",
+    [DOUBT_CURVED] = "the formula is far from straight within the errors of its means, as a ratio "
+                     "is if its divisor may be near zero, so its error bar cannot be trusted",
+    [CAUSE_CONTRADICTED] = "the samples contradict the known mean of a control, so that control is "
+                           "not used; check its value",
     [CAUSE_THIN_TAIL] = "too few samples lie beyond a quantile or a coverage limit to bound it; "
                         "take more samples",
     [CAUSE_NEAR_ZERO] = "the mean or a quantile may be zero, and then no relative tolerance can be "

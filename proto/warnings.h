@@ -5,7 +5,13 @@
 #include "tally/estimate.h"
 
 /* Causes beyond an estimate's own doubts. */
-enum { CAUSE_THIN_TAIL = DOUBT_COUNT, CAUSE_NEAR_ZERO, CAUSE_FEW_CARRIERS, CAUSE_COUNT };
+enum {
+    CAUSE_THIN_TAIL = DOUBT_COUNT,
+    CAUSE_NEAR_ZERO,
+    CAUSE_FEW_CARRIERS,
+    CAUSE_CONTRADICTED,
+    CAUSE_COUNT
+};
 
 /* Start it as {.job = job}. */
 typedef struct {

@@ -1,10 +1,14 @@
 add_library(tally
+    blend.c
     checkpoint.c
+    delta.c
     distribution.c
     estimate.c
     exact_sum.c
+    influence.c
     interval.c
     pivot.c
+    regression.c
     sensitivity.c
     slabs.c
     tail.c
@@ -13,4 +17,4 @@ add_library(tally
     weighted.c
     zoning.c
 )
-target_link_libraries(tally PUBLIC base PRIVATE PkgConfig::gsl PkgConfig::sodium)
+target_link_libraries(tally PUBLIC base PRIVATE model PkgConfig::gsl PkgConfig::sodium)

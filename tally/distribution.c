@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-#include "tally/slabs.h"
 #include "tally/weighted.h"
 
 struct Distribution {
     Slab *slabs;
     size_t slab_count;
     double count;
+    double unit_length; /* so many samples may be worth only one */
     bool constant;
     bool weighted;
 };
@@ -26,6 +26,7 @@ Distribution *distribution_read(Reading reading, const Output *output, const Est
     distribution->slabs = g_array_steal(slabs, &distribution->slab_count);
     const Slab *last = &distribution->slabs[distribution->slab_count - 1];
     distribution->count = last->before + last->count;
+    distribution->unit_length = layout_unit_length(reading.layout);
     distribution->constant = !output->random;
     distribution->weighted = is_weighted(reading.layout);
     return distribution;
@@ -36,6 +37,11 @@ void distribution_free(Distribution *distribution) {
         g_free(distribution->slabs);
         g_free(distribution);
     }
+}
+
+const Slab *distribution_slabs(const Distribution *distribution, size_t *count) {
+    *count = distribution->slab_count;
+    return distribution->slabs;
 }
 
 /* The first slab that reaches the rank. */
@@ -114,7 +120,7 @@ Interval distribution_quantile_interval(const Distribution *distribution, double
         return weighted_interval(distribution, level, critical);
     }
     double rank = level * distribution->count;
-    double reach = critical * sqrt(rank * (1 - level));
+    double reach = critical * sqrt(distribution->unit_length * rank * (1 - level));
     double lower = floor(rank + 0.5 - reach);
     double upper = ceil(rank + 0.5 + reach);
     if (lower < 1 || upper > distribution->count) {

@@ -2,7 +2,7 @@
    is exact on atoms, and the same on every host. */
 #pragma once
 
-#include "tally/estimate.h"
+#include "tally/slabs.h"
 
 typedef struct Distribution Distribution;
 
@@ -10,6 +10,9 @@ typedef struct Distribution Distribution;
 Distribution *distribution_read(Reading reading, const Output *output, const Estimate *estimate);
 void distribution_free(Distribution *distribution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Distribution, distribution_free)
+
+/* Ascending; there is at least one. */
+const Slab *distribution_slabs(const Distribution *distribution, size_t *count);
 
 /* The least value that a share `level` of the samples do not exceed. */
 double distribution_quantile(const Distribution *distribution, double level);

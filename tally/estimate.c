@@ -3,36 +3,13 @@
 #include <float.h>
 #include <math.h>
 
+#include "tally/deviation.h"
+#include "tally/regression.h"
 #include "tally/tail.h"
 #include "tally/weighted.h"
 
 /* Below this a deviation's square loses bits. */
 #define SMALLEST_DEVIATION 0x1p-500
-
-/* A variance that is a smaller share of the mean square is mostly the streams' rounding. */
-#define SMALLEST_VARIANCE_SHARE 0x1p-40
-
-/* The sum of d, or of the hits, in one replicate. */
-static double replicate_sum_over(Reading reading, const Output *output, uint32_t replicate,
-                                 double divisor) {
-    uint32_t cell = output->slot * reading.layout->replicates + replicate;
-    return output->yes_no ? (double)reading_count(reading, BANK_HITS, cell) / divisor
-                          : reading_sum_over(reading, BANK_SUM, cell, divisor);
-}
-
-/* The mean of d. */
-static double mean_deviation(Reading reading, const Output *output, uint64_t count) {
-    double mean = 0;
-    for (uint32_t i = 0; i < reading.layout->replicates; i++) {
-        mean += replicate_sum_over(reading, output, i, (double)count);
-    }
-    return mean;
-}
-
-/* A difference in d, in the output's own units. */
-static double unscaled(const Output *output, double deviation) {
-    return output->yes_no ? deviation * output->yes_value : ldexp(deviation, output->scale);
-}
 
 static void read_yes_no(Estimate *estimate, Reading reading, const Output *output) {
     estimate->hits = MIN(reading_total(reading, BANK_HITS, output->slot), estimate->count);
@@ -55,7 +32,7 @@ static double sd_from_sums(Reading reading, const Output *output, double offset,
     double variance = fma(-offset, offset, mean_square);
     bool sound = mean_square >= SMALLEST_DEVIATION * SMALLEST_DEVIATION &&
                  variance > mean_square * SMALLEST_VARIANCE_SHARE;
-    return sound ? unscaled(output, sqrt(variance * (count / (count - 1)))) : NAN;
+    return sound ? deviation_unscaled(output, sqrt(variance * (count / (count - 1)))) : NAN;
 }
 
 static void read_sums(Estimate *estimate, Reading reading, const Output *output) {
@@ -67,8 +44,8 @@ static void read_sums(Estimate *estimate, Reading reading, const Output *output)
         estimate->sd = estimate->count > 1 ? 0 : NAN;
         return;
     }
-    double offset = mean_deviation(reading, output, estimate->count);
-    double mean = output->pivot + unscaled(output, offset);
+    double offset = deviation_mean(reading, output, estimate->count);
+    double mean = output->pivot + deviation_unscaled(output, offset);
     estimate->mean = CLAMP(mean, estimate->min, estimate->max);
     estimate->sd = sd_from_sums(reading, output, offset, (double)estimate->count);
 }
@@ -87,14 +64,14 @@ static void add_random_error(Estimate *estimate, const Output *output) {
 static void compare_replicates(Estimate *estimate, Reading reading, const Output *output) {
     double replicates = reading.layout->replicates;
     double usual_count = (double)estimate->count / replicates;
-    double mean = mean_deviation(reading, output, estimate->count);
-    double spread = estimate->sd / unscaled(output, 1);
+    double mean = deviation_mean(reading, output, estimate->count);
+    double spread = estimate->sd / deviation_unscaled(output, 1);
     double squares = 0;
     double cubes = 0;
     for (uint32_t i = 0; i < reading.layout->replicates; i++) {
         uint64_t count = reading_counted(reading, output, i);
         double expected = mean * ((double)count / usual_count);
-        double residual = (replicate_sum_over(reading, output, i, usual_count) - expected) / spread;
+        double residual = (deviation_sum_over(reading, output, i, usual_count) - expected) / spread;
         squares += residual * residual;
         cubes += residual * residual * residual;
     }
@@ -114,6 +91,18 @@ static void add_replicated_error(Estimate *estimate, Reading reading, const Outp
     double size = output->yes_no ? fabs(output->yes_value) : estimate->sd;
     estimate->standard_error = MAX(error, rounding) + reading.layout->draw_bias * size;
     estimate->degrees = reading.layout->replicates - 1;
+}
+
+/* A few hits keep their exact interval, as if each pair were one trial. */
+static void add_paired_error(Estimate *estimate, Reading reading, const Output *output) {
+    estimate->plain_error = estimate->standard_error;
+    if (output->yes_no && estimate->moved < 2 * (uint64_t)ENOUGH_MOVED) {
+        estimate->standard_error *= estimate->moved > 0 ? M_SQRT2 : 2;
+        return;
+    }
+    g_auto(Blend) blend = {};
+    blend_add(&blend, reading, output, estimate, 1);
+    estimate_take_spread(estimate, blend_spread(&blend));
 }
 
 static Doubt doubt_in_error(Estimate *estimate, Reading reading, const Output *output) {
@@ -137,7 +126,7 @@ static Doubt add_error(Estimate *estimate, Reading reading, const Output *output
     if (design == DESIGN_GRID) {
         return DOUBT_NONE;
     }
-    if (estimate->count == 1) {
+    if (estimate->count < 2 * (uint64_t)layout_unit_length(reading.layout)) {
         return DOUBT_ONE_SAMPLE;
     }
     if (!isfinite(estimate->sd)) {
@@ -153,16 +142,20 @@ static Doubt add_error(Estimate *estimate, Reading reading, const Output *output
     } else {
         return DOUBT_ONE_REPLICATE;
     }
+    if (estimate->paired) {
+        add_paired_error(estimate, reading, output);
+    }
     return doubt_in_error(estimate, reading, output);
 }
 
-Estimate estimate_output(Reading reading, const Output *output) {
+Estimate estimate_uncontrolled(Reading reading, const Output *output) {
     Estimate estimate = {
         .mean = NAN,
         .sd = NAN,
         .standard_error = NAN,
         .min = NAN,
         .max = NAN,
+        .paired = reading.layout->antithetic,
         .count = reading_all_counted(reading, output),
         .doubt = output->condition > 0 ? DOUBT_NEVER_GIVEN : DOUBT_NO_SAMPLES,
     };
@@ -180,6 +173,28 @@ Estimate estimate_output(Reading reading, const Output *output) {
     }
     estimate.doubt = add_error(&estimate, reading, output);
     return estimate;
+}
+
+Estimate estimate_output(Reading reading, const Output *output) {
+    Estimate estimate = estimate_uncontrolled(reading, output);
+    if (output->control_count > 0) {
+        g_auto(Blend) blend = {};
+        regression_apply(&estimate, reading, output, &blend);
+    }
+    return estimate;
+}
+
+static double unit_length_of(const Estimate *estimate) {
+    return estimate->paired ? 2 : 1;
+}
+
+static Interval interval_of_share(const Estimate *estimate, double confidence) {
+    if (!estimate->paired) {
+        return interval_binomial(estimate->hits, estimate->count, confidence);
+    }
+    uint64_t pairs = (estimate->count + 1) / 2;
+    return (Interval){interval_binomial(estimate->hits / 2, pairs, confidence).low,
+                      interval_binomial((estimate->hits + 1) / 2, pairs, confidence).high};
 }
 
 /* Where one point of each replicate falls far out in a tail, their means are skewed, and Student's
@@ -204,7 +219,7 @@ Interval estimate_interval(const Estimate *estimate, const Output *output, doubl
     if (!estimate->binomial) {
         return student_interval(estimate, confidence);
     }
-    Interval share = interval_binomial(estimate->hits, estimate->count, confidence);
+    Interval share = interval_of_share(estimate, confidence);
     double first = share.low * output->yes_value + 0.0;
     double second = share.high * output->yes_value + 0.0;
     return (Interval){.low = MIN(first, second), .high = MAX(first, second)};
@@ -213,7 +228,8 @@ Interval estimate_interval(const Estimate *estimate, const Output *output, doubl
 /* From ENOUGH_MOVED hits on, the exact binomial interval is wider than Student's by less than the
    hits that are added here. */
 double estimate_reach(const Estimate *estimate, const Output *output, double critical) {
-    double spare_hits = estimate->binomial ? 1 + critical * critical / 8 : 0;
+    double spare_hits =
+        estimate->binomial ? unit_length_of(estimate) * (1 + critical * critical / 8) : 0;
     return critical * estimate->standard_error + fabs(skew_allowance(estimate, critical)) / 2 +
            spare_hits * fabs(output->yes_value) / (double)estimate->count;
 }
@@ -224,7 +240,7 @@ double estimate_sd_error(const Estimate *estimate) {
         return estimate->sd_error;
     }
     double furthest = MAX(estimate->max - estimate->mean, estimate->mean - estimate->min);
-    return furthest / (2 * sqrt((double)estimate->count));
+    return furthest / (2 * sqrt((double)estimate->count / unit_length_of(estimate)));
 }
 
 double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t first,
@@ -240,10 +256,10 @@ double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t
     uint64_t count = estimates[first].count;
     uint32_t cell = product_cell(MIN(first, second), MAX(first, second));
     double covariance =
-        fma(-mean_deviation(reading, one, count), mean_deviation(reading, other, count),
+        fma(-deviation_mean(reading, one, count), deviation_mean(reading, other, count),
             reading_sum_over(reading, BANK_PRODUCTS, cell, (double)count));
-    double spreads =
-        (estimates[first].sd / unscaled(one, 1)) * (estimates[second].sd / unscaled(other, 1));
+    double spreads = (estimates[first].sd / deviation_unscaled(one, 1)) *
+                     (estimates[second].sd / deviation_unscaled(other, 1));
     double correlation = covariance / spreads * ((double)count / (double)(count - 1));
     return CLAMP(correlation, -1, 1);
 }

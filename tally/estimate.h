@@ -21,6 +21,9 @@ typedef enum {
     DOUBT_GROWING,        /* the tail is so heavy that the variance will not settle */
     DOUBT_OUT_OF_RANGE,   /* the values are too far from what the pilot saw for the sums to hold */
     DOUBT_UNEVEN_WEIGHTS, /* under `vegas` or `rare`, a few samples carry the estimate */
+    DOUBT_INHERITED,      /* of a derived value: one of its means is in doubt */
+    DOUBT_UNDEFINED,      /* its formula has no finite value */
+    DOUBT_CURVED,         /* its formula is not straight enough for the delta method */
     DOUBT_COUNT,
 } Doubt;
 
@@ -33,9 +36,12 @@ typedef struct {
     double mean;
     double sd;
     double standard_error;
-    double skewness;  /* of the mean, as replicates show it */
-    uint64_t degrees; /* of freedom of that; 0 if it is exact, or unknown */
-    bool binomial;    /* its interval comes from the hits alone */
+    double skewness;    /* of the mean, as replicates show it */
+    uint64_t degrees;   /* of freedom of that; 0 if it is exact, or unknown */
+    bool binomial;      /* its interval comes from the hits alone */
+    double plain_error; /* what that would be without antithetic pairs and controls; else 0 */
+    bool paired;        /* its samples come in antithetic pairs */
+    bool contradicted;  /* the samples deny the known mean of one of its controls */
     double min;
     double max;
     Doubt doubt;
@@ -44,6 +50,9 @@ typedef struct {
 } Estimate;
 
 Estimate estimate_output(Reading reading, const Output *output);
+
+/* The same, as if the output had no controls. */
+Estimate estimate_uncontrolled(Reading reading, const Output *output);
 
 /* For reports: the last bits may depend on the host. */
 Interval estimate_interval(const Estimate *estimate, const Output *output, double confidence);

@@ -67,3 +67,13 @@ double smallest_eigenvalue(const double *matrix, size_t size) {
     g_free(factor);
     return -enough;
 }
+
+void cholesky_back_substitute(const double *factor, size_t size, double *vector) {
+    for (size_t i = size; i-- > 0;) {
+        for (size_t j = i + 1; j < size; j++) {
+            vector[i] -= factor[j * size + i] * vector[j];
+        }
+        double pivot = factor[i * size + i];
+        vector[i] = pivot > 0 ? vector[i] / pivot : 0;
+    }
+}

@@ -9,3 +9,7 @@ bool cholesky(const double *matrix, size_t size, double *factor);
 
 /* To six digits, of a matrix that cholesky() refuses. */
 double smallest_eigenvalue(const double *matrix, size_t size);
+
+/* Replaces `vector` by the x for which the factor's transpose times x is that vector. An element
+   whose column of the factor is empty becomes 0. */
+void cholesky_back_substitute(const double *factor, size_t size, double *vector);

@@ -144,6 +144,61 @@ static void calibrate_indices(const char *expression, double first_order, double
     assert_covers(counts[1], false);
 }
 
+/* An interval in a result, by its keys and places with slashes between, and what it should hold. */
+typedef struct {
+    const char *path;
+    double truth;
+    bool may_cover_more;
+} Claim;
+
+static json_t *found_at(json_t *value, const char *path) {
+    g_auto(GStrv) steps = g_strsplit(path, "/", -1);
+    for (char **step = steps; *step; step++) {
+        value = json_is_array(value) ? json_array_get(value, g_ascii_strtoull(*step, nullptr, 10))
+                                     : json_object_get(value, *step);
+    }
+    return value;
+}
+
+/* A bin has a count and its error in place of an interval. */
+static bool is_upheld(json_t *result, Claim claim) {
+    json_t *found = found_at(result, claim.path);
+    if (!json_is_integer(found)) {
+        return holds(found, claim.truth);
+    }
+    g_autoptr(GString) path = g_string_new(claim.path);
+    g_string_replace(path, "counts", "stderr", 1);
+    double error = json_number_value(found_at(result, path->str));
+    return fabs(json_number_value(found) - claim.truth) <= 1.96 * error;
+}
+
+/* `claims` ends with one that has no path. */
+static void calibrate_claims(const char *expression, const char *keys, const Claim *claims) {
+    enum { MOST_CLAIMS = 8 };
+    g_autoptr(Job) job = job_of(expression, keys);
+    g_autoptr(Plan) plan = piloted_plan(job);
+    g_auto(Loaded) loaded = load(plan, STAGE_MAIN);
+    unsigned counts[MOST_CLAIMS] = {};
+    for (uint64_t seed = 1; seed <= seed_count(); seed++) {
+        g_autoptr(json_t) result = result_for_seed(job, plan, &loaded, seed);
+        for (size_t i = 0; claims[i].path; i++) {
+            counts[i] += is_upheld(result, claims[i]);
+        }
+    }
+    for (size_t i = 0; claims[i].path; i++) {
+        print_message("%u of %u: %s of %s with %s\n", counts[i], seed_count(), claims[i].path,
+                      expression, keys);
+    }
+    for (size_t i = 0; claims[i].path; i++) {
+        assert_covers(counts[i], claims[i].may_cover_more);
+    }
+}
+
+#define CALIBRATE(expression, keys, ...)                                                           \
+    calibrate_claims(expression, keys, (const Claim[]){__VA_ARGS__, {}})
+#define CLAIM(where, what) ((Claim){where, .truth = (what)})
+#define BOUND(where, what) ((Claim){where, what, .may_cover_more = true})
+
 static double lognormal_quantile(double level) {
     return exp(gsl_cdf_ugaussian_Pinv(level));
 }
@@ -196,12 +251,112 @@ TEST(of_sensitivity_indices) {
     }
 }
 
+static double normal_excess(double level) {
+    return gsl_ran_ugaussian_pdf(level) - level * gsl_cdf_ugaussian_Q(level);
+}
+
+TEST(of_conditional_outputs) {
+    double tail = gsl_cdf_ugaussian_Q(2);
+    Claim mean = CLAIM("outputs/y/interval", 2 + normal_excess(2) / tail);
+    CALIBRATE("z given z > 2", "'samples': 5e4, 'quantiles': [0.9]", mean,
+              CLAIM("outputs/y/quantile_intervals/0.9", gsl_cdf_ugaussian_Qinv(tail / 10)));
+    CALIBRATE("z given z > 2", "'samples': 32768, 'sampler': 'sobol'", mean);
+}
+
+TEST(of_sds_tail_means_and_bins) {
+    double z = gsl_cdf_ugaussian_Qinv(0.01);
+    CALIBRATE(
+        "z",
+        "'samples': 2e4, 'quantiles': [0.01], 'histogram': {'y': {'min': 0, 'max': 4, 'bins': 4}}",
+        CLAIM("outputs/y/sd_interval", 1),
+        CLAIM("outputs/y/tail_mean_intervals/0.01", -gsl_ran_ugaussian_pdf(z) / 0.01),
+        CLAIM("outputs/y/histogram/counts/0", 2e4 * (gsl_cdf_ugaussian_P(1) - 0.5)),
+        CLAIM("outputs/y/histogram/counts/2",
+              2e4 * (gsl_cdf_ugaussian_Q(2) - gsl_cdf_ugaussian_Q(3))));
+    CALIBRATE(
+        "exp(z)", "'samples': 1e5, 'quantiles': [0.99]",
+        CLAIM("outputs/y/sd_interval", sqrt(M_E * (M_E - 1))),
+        CLAIM("outputs/y/tail_mean_intervals/0.99", exp(0.5) * gsl_cdf_ugaussian_Q(z - 1) / 0.01));
+    CALIBRATE("floor(6 * u)", "'samples': 2e4, 'quantiles': [0.75]",
+              CLAIM("outputs/y/sd_interval", sqrt(35.0 / 12)),
+              CLAIM("outputs/y/tail_mean_intervals/0.75", 14.0 / 3));
+    CALIBRATE("z^2", "'samples': 2e4, 'quantiles': [0.9], 'antithetic': true",
+              CLAIM("outputs/y/sd_interval", M_SQRT2),
+              CLAIM("outputs/y/quantile_intervals/0.9", gsl_cdf_chisq_Pinv(0.9, 1)),
+              CLAIM("outputs/y/tail_mean_intervals/0.9",
+                    gsl_cdf_chisq_Q(gsl_cdf_chisq_Pinv(0.9, 1), 3) / 0.1));
+}
+
+#define WITH_OTHERS "exp(z / 2) + u; output z; output u; output far = z given z > 1"
+#define FORMULAS "'derived': {'ratio': 'y / u', 'mixed': 'log(y) * far'}"
+#define CONTROLS "'controls': {'y': {'z': 0, 'u': 0.5}}"
+
+TEST(of_derived_values) {
+    static const char *const budgets[] = {
+        FORMULAS ", 'samples': 1e4",
+        FORMULAS ", 'samples': 1e4, 'antithetic': true, " CONTROLS,
+        FORMULAS ", 'samples': 8192, 'sampler': 'sobol'",
+        FORMULAS ", 'tolerance': {'relative': 2e-3, 'outputs': 'ratio'}",
+    };
+    double y = exp(0.125) + 0.5;
+    double far = 1 + normal_excess(1) / gsl_cdf_ugaussian_Q(1);
+    for (size_t i = 0; i < (long_tests() ? G_N_ELEMENTS(budgets) : 3); i++) {
+        CALIBRATE(WITH_OTHERS, budgets[i], CLAIM("derived/ratio/interval", 2 * y),
+                  CLAIM("derived/mixed/interval", log(y) * far));
+    }
+}
+
+TEST(with_antithetic_pairs_and_controls) {
+    static const char *const budgets[] = {
+        "'antithetic': true, 'samples': 10001",
+        CONTROLS ", 'samples': 1e4",
+        CONTROLS ", 'samples': 8192, 'sampler': 'sobol'",
+        "'antithetic': true, 'tolerance': {'relative': 5e-4, 'outputs': 'y'}",
+        CONTROLS ", 'tolerance': {'relative': 4e-4, 'outputs': 'y'}",
+    };
+    for (size_t i = 0; i < (long_tests() ? G_N_ELEMENTS(budgets) : 3); i++) {
+        CALIBRATE(WITH_OTHERS, budgets[i], CLAIM("outputs/y/interval", exp(0.125) + 0.5));
+    }
+    CALIBRATE("z > 0.5; output z", "'samples': 1e4, 'controls': {'y': {'z': 0}}",
+              CLAIM("outputs/y/interval", gsl_cdf_ugaussian_Q(0.5)));
+    CALIBRATE("z > 0.01", "'samples': 1e4, 'antithetic': true",
+              BOUND("outputs/y/interval", gsl_cdf_ugaussian_Q(0.01)));
+    CALIBRATE("abs(z) > 3", "'samples': 1e4, 'antithetic': true",
+              BOUND("outputs/y/interval", 2 * gsl_cdf_ugaussian_Q(3)));
+}
+
+#define STRIKES "'sweep': {'k': [1, 1.01]}, 'derived': {'f': 'y / hit'}"
+
+TEST(of_paired_differences) {
+    static const char *const budgets[] = {
+        STRIKES ", 'samples': 3e4",
+        STRIKES ", 'samples': 32768, 'sampler': 'sobol'",
+        STRIKES ", 'samples': 3e5",
+        STRIKES ", 'samples': 3e5, 'antithetic': true",
+    };
+    double from = gsl_cdf_ugaussian_Q(1);
+    double to = gsl_cdf_ugaussian_Q(1.01);
+    for (size_t i = 0; i < (long_tests() ? G_N_ELEMENTS(budgets) : 2); i++) {
+        CALIBRATE("max(z - k, 0); output hit = z > k", budgets[i],
+                  CLAIM("points/1/outputs/y/differences/k/interval",
+                        normal_excess(1.01) - normal_excess(1)),
+                  CLAIM("points/1/outputs/hit/differences/k/interval", to - from),
+                  CLAIM("points/1/derived/f/differences/k/interval",
+                        normal_excess(1.01) / to - normal_excess(1) / from));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(at_a_fixed_budget),
         cmocka_unit_test(when_stopped_by_a_tolerance),
         cmocka_unit_test(with_sobol_points),
         cmocka_unit_test(of_sensitivity_indices),
+        cmocka_unit_test(of_conditional_outputs),
+        cmocka_unit_test(of_sds_tail_means_and_bins),
+        cmocka_unit_test(of_derived_values),
+        cmocka_unit_test(with_antithetic_pairs_and_controls),
+        cmocka_unit_test(of_paired_differences),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
