@@ -1,9 +1,9 @@
 /* How much compiling a job is worth. All the ways to run it give the same bits.
 
    A tiny job is done sooner by the interpreter, and a short one by half the lanes, which compile in
-   half the time. Whether refilling lanes pays depends on what the samples do, so a job that lasts
-   tries both and goes on with the faster. Naming an instruction set asks for compiled code whatever
-   the work. */
+   half the time, or if the program is long by LLVM's quick back end. Whether refilling lanes pays
+   depends on what the samples do, so a job that lasts tries both and goes on with the faster.
+   Naming an instruction set asks for compiled code whatever the work. */
 #include "worker/cpu/cpu.h"
 
 #include "worker/cpu/batches.h"
@@ -20,6 +20,9 @@ enum {
     SHORT_JOB_MICROSECONDS = 200000,
     TRIAL_MICROSECONDS = 50000,
 };
+
+/* What the optimising back end takes, and how many streams of quick code lose as much. */
+enum { LONG_PROGRAM = 1500, MICROSECONDS_AN_INSTRUCTION = 50, STREAMS_AN_INSTRUCTION = 5 };
 
 typedef struct {
     Device device;
@@ -38,6 +41,7 @@ typedef struct {
 
 typedef struct {
     atomic_int_fast64_t fuel;
+    Version quick;
     Version narrow;
     Version plain;
     Version refilled;
@@ -68,6 +72,8 @@ static Kernel *load(Device *device, const Program *program, GError **error [[may
     kernel->plain = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
     kernel->narrow = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
     mapping_halve(kernel->narrow.mapping, program);
+    kernel->quick = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
+    kernel->quick.mapping->is_huge = true;
     Pause pause = {};
     kernel->refilled_program = refilled_program(program, kernel->plain.mapping->varies, &pause);
     if (kernel->refilled_program) {
@@ -88,7 +94,7 @@ static bool is_done_by_interpreter(const Cpu *cpu, CpuKernel *kernel, Work work,
     const Program *program = kernel->plain.program;
     /* The code also seeds the stream, and may take two samples a turn. */
     double guess = (double)MAX(work.budget, work.sample_count) * program->code_length / 4;
-    if (kernel->narrow.code || kernel->plain.code || work.tests_device ||
+    if (kernel->quick.code || kernel->narrow.code || kernel->plain.code || work.tests_device ||
         guess >= (double)kernel->fuel) {
         return false;
     }
@@ -96,10 +102,21 @@ static bool is_done_by_interpreter(const Cpu *cpu, CpuKernel *kernel, Work work,
     return interpret_work(cpu->team, program, work, tally, cancel, &kernel->fuel, nullptr);
 }
 
-static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
+static bool has_fewer_streams(const Cpu *cpu, const CpuKernel *kernel, Work work, uint64_t each) {
     uint64_t streams = work.budget / kernel->plain.program->stream_length;
-    return work.budget > 0 && streams / team_size(cpu->team) < SHORT_JOB_STREAMS &&
+    return work.budget > 0 && streams / team_size(cpu->team) < each;
+}
+
+static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
+    return has_fewer_streams(cpu, kernel, work, SHORT_JOB_STREAMS) &&
            kernel->narrow.microseconds < SHORT_JOB_MICROSECONDS;
+}
+
+static bool is_done_before_optimised(const Cpu *cpu, const CpuKernel *kernel, Work work) {
+    uint64_t length = kernel->plain.program->code_length;
+    return length > LONG_PROGRAM && !kernel->plain.mapping->is_huge &&
+           has_fewer_streams(cpu, kernel, work, STREAMS_AN_INSTRUCTION * length) &&
+           kernel->quick.microseconds < (double)(MICROSECONDS_AN_INSTRUCTION * length);
 }
 
 static double rate_of(const Version *version) {
@@ -109,6 +126,9 @@ static double rate_of(const Version *version) {
 static Version *choose_version(const Cpu *cpu, CpuKernel *kernel, Work work) {
     Version *plain = &kernel->plain;
     Version *refilled = &kernel->refilled;
+    if (!plain->code && !kernel->narrow.code && is_done_before_optimised(cpu, kernel, work)) {
+        return &kernel->quick;
+    }
     bool can_narrow = kernel->narrow.mapping->parts < plain->mapping->parts;
     if (can_narrow && !plain->code && is_short(cpu, kernel, work)) {
         return &kernel->narrow;
@@ -158,6 +178,7 @@ static void version_clear(Version *version) {
 
 static void unload(Device *device [[maybe_unused]], Kernel *loaded) {
     CpuKernel *kernel = (CpuKernel *)loaded;
+    version_clear(&kernel->quick);
     version_clear(&kernel->narrow);
     version_clear(&kernel->plain);
     version_clear(&kernel->refilled);
