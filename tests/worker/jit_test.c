@@ -64,7 +64,8 @@ static char *digest_with_pause(const Program *program, Pause pause, Work work) {
     Team *team = team_new(1, nullptr);
     g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
     Compiled compiled = {program, mapping, code->run_batch};
-    assert_true(run_batches(team, compiled, work, tally, &(atomic_bool){}, nullptr));
+    atomic_bool cancel = false;
+    assert_true(run_batches(team, compiled, work, tally, &cancel, nullptr));
     team_free(team);
     code_free(code);
     return tally_digest(tally);

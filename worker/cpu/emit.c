@@ -13,6 +13,7 @@ enum {
     COSTLY_ARM = 7, /* worth a branch round it */
     RARE = 32,      /* the odds against a branch that is taken to be rare */
     HARDLY_EVER = 1 << 20,
+    TIGHT_LOOP = 80, /* the cost of a turn */
     LONGEST_BLOCK = 1024,
 };
 
@@ -197,9 +198,62 @@ static void emit_loop_body(Emitter *e, Span body, bool diverges, LLVMBasicBlockR
     }
 }
 
+/* In a tight loop, masking every turn would cost more than the turn. So all lanes run on, and the
+   few that leave have their values set aside in variables of their own, until the loop ends. */
+static GArray *begin_setting_aside(Emitter *e, Span body) {
+    GArray *aside = save_slots(e, body, ANY_LANES);
+    for (Saved *entry = (Saved *)aside->data; entry < (Saved *)aside->data + aside->len; entry++) {
+        Value variable = new_variable(e, entry->slot->type, true);
+        write_variable(e, variable, entry->value);
+        entry->value = variable;
+    }
+    return aside;
+}
+
+/* The value that the slot has now in these lanes, and the one set aside in the others. */
+static Value present_in(Emitter *e, Value lanes, Saved entry) {
+    return emit_select(e, lanes, read_variable(e, entry.slot->type, entry.slot->variable),
+                       read_variable(e, entry.slot->type, entry.value));
+}
+
+static void set_leavers_aside(Emitter *e, const GArray *aside, Value condition, Value active,
+                              LLVMBasicBlockRef after_loop) {
+    Value leaving = spread(e, active_where(e, condition), true);
+    LLVMBasicBlockRef rest = begin_when(e, any_lane(e, leaving), RARE);
+    for (unsigned i = 0; i < aside->len; i++) {
+        Saved entry = g_array_index(aside, Saved, i);
+        write_variable(e, entry.value, present_in(e, leaving, entry));
+    }
+    write_variable(e, active, active_where(e, emit_not(e, leaving)));
+    emit_exit(e, leaving, after_loop);
+    fall_into(e, rest);
+    e->active = read_variable(e, TYPE_BOOL, active);
+}
+
+static void emit_tight_body(Emitter *e, Span body, const GArray *aside, Value active,
+                            LLVMBasicBlockRef after_loop) {
+    while (body.first < body.end) {
+        Span stretch = {body.first, next_exit(e, body)};
+        emit_span(e, stretch);
+        if (stretch.end < body.end) {
+            Value condition = e->values[e->program->code[stretch.end].a];
+            set_leavers_aside(e, aside, condition, active, after_loop);
+        }
+        body.first = stretch.end + 1;
+    }
+}
+
+static void end_setting_aside(Emitter *e, const GArray *aside, Value active) {
+    Value stayed = read_variable(e, TYPE_BOOL, active);
+    for (unsigned i = 0; i < aside->len; i++) {
+        Saved entry = g_array_index(aside, Saved, i);
+        write_variable(e, entry.slot->variable, present_in(e, stayed, entry));
+    }
+}
+
 static void leave_once_too_idle(Emitter *e, Value entered, Value idle_turns,
                                 LLVMBasicBlockRef after_loop) {
-    Value idle = emit_binary(e, OP_SUB, TYPE_I32, lane_count(e, entered), lane_count(e, e->active));
+    Value idle = emit_binary(e, OP_SUB, TYPE_I32, entered, lane_count(e, e->active));
     idle = emit_binary(e, OP_ADD, TYPE_I32, idle, read_variable(e, TYPE_I32, idle_turns));
     write_variable(e, idle_turns, idle);
     double patience = e->mapping->pause.turns * mapping_lanes(e->mapping);
@@ -207,17 +261,41 @@ static void leave_once_too_idle(Emitter *e, Value entered, Value idle_turns,
     emit_exit(e, emit_binary(e, OP_LT, TYPE_I32, limit, idle), after_loop);
 }
 
+static Value new_counter(Emitter *e) {
+    Value counter = new_variable(e, TYPE_I32, false);
+    write_variable(e, counter, uniform(constant(e, TYPE_I32, 0)));
+    return counter;
+}
+
+/* Goes round again, unless that was the last turn. */
+static void end_turn(Emitter *e, uint32_t at, Value turn, LLVMBasicBlockRef head,
+                     LLVMBasicBlockRef after) {
+    uint64_t turns = e->program->code[at].immediate;
+    Value next = emit_binary(e, OP_ADD, TYPE_I32, e->values[at], uniform(constant(e, TYPE_I32, 1)));
+    Value last = emit_binary(e, OP_EQ, TYPE_I32, next, uniform(constant(e, TYPE_I32, turns)));
+    write_variable(e, turn, next);
+    if (turns > 1) {
+        branch_rarely(e, last.parts[0], after, head, (uint32_t)MIN(turns, RARE));
+    } else {
+        LLVMBuildBr(e->builder, after);
+    }
+    LLVMMoveBasicBlockAfter(after, LLVMGetInsertBlock(e->builder));
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
 /* All lanes enter together, so the turn is uniform even if they leave apart. */
 static void emit_loop(Emitter *e, uint32_t at) {
-    const Instruction *step = &e->program->code[at];
-    bool diverges = e->mapping->varies[step->partner];
+    Span body = {at + 1, e->program->code[at].partner};
+    bool diverges = e->mapping->varies[body.end];
+    bool pauses = at > 0 && at == e->mapping->pause.loop;
+    bool is_tight = pauses && diverges && span_cost(e->program, body, TIGHT_LOOP) < TIGHT_LOOP;
     Value outer = e->active;
-    Value turn = new_variable(e, TYPE_I32, false);
+    Value turn = new_counter(e);
+    Value idle_turns = pauses ? new_counter(e) : (Value){};
+    Value entered = pauses ? lane_count(e, outer) : (Value){};
     Value active = new_variable(e, TYPE_BOOL, diverges || outer.varies);
-    Value idle_turns = new_variable(e, TYPE_I32, false);
-    write_variable(e, turn, uniform(constant(e, TYPE_I32, 0)));
-    write_variable(e, idle_turns, uniform(constant(e, TYPE_I32, 0)));
     write_variable(e, active, outer);
+    g_autoptr(GArray) aside = begin_setting_aside(e, is_tight ? body : (Span){});
     LLVMBasicBlockRef head = new_block(e);
     LLVMBasicBlockRef after = new_block(e);
 
@@ -227,23 +305,17 @@ static void emit_loop(Emitter *e, uint32_t at) {
     if (is_long_loop(e->program, at)) {
         poll_for_cancel(e);
     }
-    emit_loop_body(e, (Span){at + 1, step->partner}, diverges, after);
-    if (at == e->mapping->pause.loop && at > 0) {
-        leave_once_too_idle(e, outer, idle_turns, after);
-    }
-
-    Value next = emit_binary(e, OP_ADD, TYPE_I32, e->values[at], uniform(constant(e, TYPE_I32, 1)));
-    Value last =
-        emit_binary(e, OP_EQ, TYPE_I32, next, uniform(constant(e, TYPE_I32, step->immediate)));
-    write_variable(e, turn, next);
-    write_variable(e, active, e->active);
-    if (step->immediate > 1) {
-        branch_rarely(e, last.parts[0], after, head, (uint32_t)MIN(step->immediate, RARE));
+    if (is_tight) {
+        emit_tight_body(e, body, aside, active, after);
     } else {
-        LLVMBuildBr(e->builder, after);
+        emit_loop_body(e, body, diverges, after);
     }
-    LLVMMoveBasicBlockAfter(after, LLVMGetInsertBlock(e->builder));
-    LLVMPositionBuilderAtEnd(e->builder, after);
+    write_variable(e, active, e->active);
+    if (pauses) {
+        leave_once_too_idle(e, entered, idle_turns, after);
+    }
+    end_turn(e, at, turn, head, after);
+    end_setting_aside(e, aside, active);
     e->active = outer;
 }
 
