@@ -79,8 +79,12 @@ lint: test-build dashboard/node_modules
 	scripts/lint
 
 bench: all
+	@scripts/install-packages test
 	bench/peers/setup
 	bench/compare
+	bench/models
+	bench/routes
+	bench/scaling
 
 # The old kind of run path also serves the libraries' own libraries.
 gpu-bundle: all

@@ -11,6 +11,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 ULAM = ROOT / "build/bin/ulam"
+MPIRUN = "mpirun", "--allow-run-as-root", "-np", 2, ULAM.with_name("ulam-mpi")
 PEERS = Path(os.environ.get("PEERS_HOME") or Path.home() / ".cache/mc-peers")
 
 
