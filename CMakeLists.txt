@@ -79,7 +79,3 @@ if(ULAM_TESTS)
     add_subdirectory(bench)
     add_subdirectory(tests)
 endif()
-
-target_sources(model PRIVATE model/complex.c model/dependence.c model/derivative.c model/kink.c
-    model/linear.c model/linear_model.c model/tangent.c)
-target_link_libraries(cli PUBLIC sheet)
