@@ -6,6 +6,7 @@
 
 #include "base/suggest.h"
 #include "cli/print.h"
+#include "proto/job_names.h"
 #include "sheet/sheet.h"
 
 void job_options_add(JobOptions *options, CommandLine *line) {
@@ -134,7 +135,9 @@ static json_t *parse_setting_value(const char *text, GError **error) {
         return json_string(text);
     }
     json_error_t fault;
-    json_t *array = json_loads(text, JSON_DECODE_INT_AS_REAL, &fault);
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\u2212", "-", 0);
+    json_t *array = json_loads(plain->str, JSON_DECODE_INT_AS_REAL, &fault);
     if (!array) {
         error_set(error, ERROR_BAD_INPUT, "the value is not a JSON array: %s", fault.text);
     }
@@ -152,7 +155,8 @@ static bool add_setting(json_t *settings, const char *setting, DecimalMark mark,
     json_t *value = *g_strstrip(parts[1]) == '@'
                         ? read_table(parts[0], strchr(strchr(setting, '='), '@') + 1, mark, error)
                         : parse_setting_value(parts[1], error);
-    return value && json_object_set_new(settings, parts[0], value) == 0;
+    g_autofree char *name = name_normalized(parts[0]);
+    return value && json_object_set_new(settings, name, value) == 0;
 }
 
 static json_t *parse_settings(char **texts, DecimalMark mark, GError **error) {
@@ -184,7 +188,8 @@ static void merge_settings(json_t *object, json_t *settings) {
 static bool model_mentions(const Job *job, const char *name) {
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *pattern = g_strdup_printf("^[^#\\n]*(?<!\\w)%s(?!\\w)", escaped);
-    return g_regex_match_simple(pattern, job->source, G_REGEX_MULTILINE, 0);
+    g_autofree char *source = name_normalized(job->source);
+    return g_regex_match_simple(pattern, source, G_REGEX_MULTILINE, 0);
 }
 
 /* A mistyped name would otherwise run the job with the old value. */

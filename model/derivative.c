@@ -79,8 +79,11 @@ Value seeded_param(Elaborator *e, const char *name, Value constant) {
     if (!e->derivatives || !g_hash_table_contains(e->derivatives->params, name)) {
         return constant;
     }
-    Scalar *items = constant.tensor ? constant.tensor->items : &constant.scalar;
-    for (uint32_t i = 0; i < size_of(shape_of(constant)); i++) {
+    if (!constant.tensor) {
+        return scalar_value(build_seed(e, name, number_of(constant.scalar)));
+    }
+    Scalar *items = constant.tensor->items;
+    for (uint32_t i = 0; i < size_of(constant.tensor->shape); i++) {
         items[i] = build_seed(e, name, number_of(items[i]));
     }
     return constant;
@@ -184,8 +187,9 @@ Value evaluate_derivative(Elaborator *e, Value value, Value param) {
         REJECT(e, "`derivative` is not available under `fixed`; use `f32` or `mixed`");
     }
     if (e->builder->current != e->builder->root || e->attempts > 0) {
-        REJECT(e, "`derivative` cannot stand inside a loop or a branch; take it afterwards, of a "
-                  "whole array if need be");
+        REJECT(e,
+               "`derivative` cannot stand inside a loop or a branch, nor before `given`; take it "
+               "on a line of its own, of a whole array if need be");
     }
     common_shape(e, &value, 1); /* refuses what is no number */
     value.scalar = as_number(e->builder, value.scalar);

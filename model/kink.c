@@ -30,7 +30,7 @@ static uint32_t place_of(const Sum *sum, const Node *node) {
 
 static bool add_term(Sum *sum, const Node *node, double weight) {
     uint32_t place = place_of(sum, node);
-    if (place == MOST_TERMS) {
+    if (place >= MOST_TERMS) {
         return false;
     }
     sum->count = MAX(sum->count, place + 1);

@@ -50,7 +50,8 @@ static const Spelling symbols[] = {
     {"∗", TOKEN_TIMES},        {"÷", TOKEN_DIVIDE},
     {"≤", TOKEN_LE},           {"≥", TOKEN_GE},
     {"≠", TOKEN_NE},           {"∼", TOKEN_TILDE},
-    {"˜", TOKEN_TILDE},
+    {"˜", TOKEN_TILDE},        {"‐", TOKEN_MINUS},
+    {"‑", TOKEN_MINUS},
 };
 
 static Place here(const Lexer *lexer) {
@@ -118,10 +119,13 @@ static const char *after_digits(const char *text) {
 }
 
 static size_t sign_length(const char *text) {
-    if (g_str_has_prefix(text, "−")) {
-        return strlen("−");
+    for (const Spelling *symbol = symbols; symbol < symbols + G_N_ELEMENTS(symbols); symbol++) {
+        bool is_sign = symbol->kind == TOKEN_MINUS || symbol->kind == TOKEN_PLUS;
+        if (is_sign && g_str_has_prefix(text, symbol->text)) {
+            return strlen(symbol->text);
+        }
     }
-    return *text == '+' || *text == '-';
+    return 0;
 }
 
 static double read_decimal(Lexer *lexer, const Token *token) {
@@ -234,7 +238,8 @@ static void skip_blanks(Lexer *lexer) {
             lexer->next += strcspn(lexer->next, "\r\n");
         }
         gunichar character = g_utf8_get_char(lexer->next);
-        bool invisible = character == 0xFEFF || character == 0x200B;
+        /* Some PDFs use the soft hyphen for a minus sign, so that one is not passed over. */
+        bool invisible = character > 0xAD && g_unichar_type(character) == G_UNICODE_FORMAT;
         if (is_line_break(*lexer->next) ? lexer->brackets == 0
                                         : !g_unichar_isspace(character) && !invisible) {
             return;

@@ -13,7 +13,9 @@ add_library(proto
     invitation.c
     job.c
     job_externs.c
+    job_hints.c
     job_method.c
+    job_names.c
     job_syntax.c
     link.c
     names.c

@@ -47,9 +47,16 @@ static bool join_lines(const json_t *lines, const char *what, GString *source, G
     return true;
 }
 
+/* Word processors have line ends of their own, which would not end a comment. */
 static char *with_plain_line_ends(const char *text) {
-    g_auto(GStrv) lines = g_strsplit(text, "\r\n", -1);
-    return g_strchomp(g_strdelimit(g_strjoinv("\n", lines), "\r", '\n'));
+    static const char *const ends[] = {"\r\n", "\r", "\v", "\f", "\xc2\x85", "\u2028", "\u2029"};
+    char *plain = g_strdup(text);
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        g_auto(GStrv) lines = g_strsplit(plain, ends[i], -1);
+        g_free(plain);
+        plain = g_strjoinv("\n", lines);
+    }
+    return g_strchomp(plain);
 }
 
 static bool read_model(Job *job, const json_t *value, const char *what, GError **error) {

@@ -1,8 +1,8 @@
 /* From a job's bytes to its JSON, with errors that give the place. */
-#include <string.h>
-
 #include "base/decode.h"
 #include "proto/job.h"
+#include "proto/job_hints.h"
+#include "proto/job_names.h"
 
 char *job_decode_text(const char *data, size_t size, GError **error) {
     if (size == 0) {
@@ -15,34 +15,6 @@ char *job_decode_text(const char *data, size_t size, GError **error) {
         return nullptr;
     }
     return text_decode(data, size, nullptr, error);
-}
-
-static bool follows_comma(const char *text, size_t position) {
-    while (position > 0 && g_ascii_isspace(text[position - 1])) {
-        position--;
-    }
-    return position > 0 && text[position - 1] == ',';
-}
-
-/* jansson says what it expected. This says what the writer probably did. */
-static const char *hint_for(const json_error_t *fault, const char *text) {
-    if (text[strspn(text, " \t\r\n")] != '{') {
-        return "; a job is a JSON object, or a bare model in a file named *.ulam";
-    }
-    if (json_error_code(fault) == json_error_numeric_overflow) {
-        return "; write a large whole number in quotes";
-    }
-    if (strstr(fault->text, "unexpected newline")) {
-        return "; write a model of several lines as an array of strings";
-    }
-    size_t last = (size_t)CLAMP(fault->position, 1, (int)strlen(text)) - 1;
-    if (text[last] == '/' || text[last] == '#') {
-        return "; JSON has no comments";
-    }
-    if ((text[last] == '}' || text[last] == ']') && follows_comma(text, last)) {
-        return "; JSON allows no comma after the last item";
-    }
-    return "";
 }
 
 enum { MOST_JSON_VALUES = 3000000 };
@@ -74,11 +46,11 @@ json_t *job_json_parse(const char *text, size_t size, GError **error) {
         return nullptr;
     }
     json_error_t fault;
-    json_t *json = json_loads(decoded, JSON_REJECT_DUPLICATES, &fault);
+    g_autoptr(json_t) json = json_loads(decoded, JSON_REJECT_DUPLICATES, &fault);
     if (!json) {
         g_autofree char *cause = g_utf8_make_valid(fault.text, -1);
         error_set(error, ERROR_BAD_INPUT, "line %d, column %d: %s%s", fault.line, fault.column,
-                  cause, hint_for(&fault, decoded));
+                  cause, job_hint_for(&fault, decoded));
     }
-    return json;
+    return json && job_normalize_names(json, error) ? g_steal_pointer(&json) : nullptr;
 }

@@ -87,8 +87,9 @@ static bool read_packed(const json_t *value, const char *what, size_t room, Para
     return true;
 }
 
-static bool read_vector(const json_t *vector, const char *what, double *values, GError **error) {
-    for (size_t i = 0; i < json_array_size(vector); i++) {
+static bool read_vector(const json_t *vector, const char *what, double *values, size_t count,
+                        GError **error) {
+    for (size_t i = 0; i < count; i++) {
         const json_t *element = json_array_get(vector, i);
         if (!value_as_number(element, &values[i])) {
             g_autofree char *place = g_strdup_printf("element %zu of %s", i + 1, what);
@@ -107,7 +108,7 @@ static bool read_matrix(const json_t *matrix, const char *what, Param *param, GE
             return error_set(error, ERROR_BAD_INPUT,
                              "%s must be an array of length %zu, like row 1", place, columns);
         }
-        if (!read_vector(row, place, &param->values[i * columns], error)) {
+        if (!read_vector(row, place, &param->values[i * columns], columns, error)) {
             return false;
         }
     }
@@ -124,7 +125,7 @@ static bool read_plain(const json_t *value, const char *what, size_t room, Param
         return read_matrix(value, what, param, error);
     }
     if (param->shape.rank == 1) {
-        return read_vector(value, what, param->values, error);
+        return read_vector(value, what, param->values, count_of(param->shape), error);
     }
     if (g_str_has_prefix(json_string_value(value) ?: "", "@")) {
         return error_set(error, ERROR_BAD_INPUT,

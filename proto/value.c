@@ -44,7 +44,9 @@ static char *describe(const json_t *value) {
 
 bool value_refuse(const json_t *value, const char *what, const char *wanted, GError **error) {
     g_autofree char *found = describe(value);
-    return error_set(error, ERROR_BAD_INPUT, "%s must be %s, not %s", what, wanted, found);
+    bool has_comma = g_regex_match_simple("^\"-?[\\d.]+,[\\d.,]+\"$", found, 0, 0);
+    return error_set(error, ERROR_BAD_INPUT, "%s must be %s, not %s%s", what, wanted, found,
+                     has_comma ? NO_COMMA_HINT : "");
 }
 
 bool value_as_whole(const json_t *value, uint64_t *number) {

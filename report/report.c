@@ -101,7 +101,7 @@ static void add_record(GString *page, const Job *job, const json_t *result) {
 static void add_model(GString *page, const Job *job) {
     g_autoptr(GString) listing = g_string_new(nullptr);
     for (size_t i = 0; i < job->param_count; i++) {
-        g_autoptr(json_t) value = param_to_json(&job->params[i]);
+        g_autoptr(json_t) value = param_to_brief_json(&job->params[i]);
         g_autofree char *text = param_value_text(value);
         g_string_append_printf(listing, "%s = %s\n", job->params[i].name, text);
     }

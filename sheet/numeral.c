@@ -9,9 +9,7 @@
 
 enum { LONGEST_NUMERAL = 400, ROOM_FOR_EXPONENT = 16, LARGEST_EXPONENT = 99999 };
 
-constexpr gunichar MINUS_SIGN = 0x2212;
-constexpr gunichar EN_DASH = 0x2013;
-constexpr gunichar CURLY_APOSTROPHE = 0x2019;
+enum { MINUS_SIGN = 0x2212, EN_DASH = 0x2013, CURLY_APOSTROPHE = 0x2019 };
 
 typedef struct {
     const char *next;

@@ -61,5 +61,5 @@ def locate(url: str | None, token: str | None, certificate: FileName | None,
         url = os.environ.get("ULAM_URL")
     if not url:
         return address_in(state)
-    return Address(url, (token or os.environ.get("ULAM_TOKEN", "")).strip(),
+    return Address(url, (token or os.environ.get("ULAM_TOKEN") or "").strip(),
                    certificate or os.environ.get("ULAM_CERT") or None)

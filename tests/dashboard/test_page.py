@@ -108,7 +108,8 @@ def test_a_sweep_has_its_curve_and_each_points_histogram(page, visit, server, cl
 def test_a_chosen_table_becomes_a_param_and_outlasts_a_copy(page, visit, server, ulam):
     values = [i / 8 for i in range(12_000)]
     table = ulam.folder / "my claims.csv"
-    table.write_text("Nr;Betrag\n" + "".join(f"{i};{value}\n" for i, value in enumerate(values)).replace(".", ","))
+    rows = "".join(f"{i};{value}\n" for i, value in enumerate(values))
+    table.write_text("Nr;Betrag\n" + rows.replace(".", ","))
     model = "x ~ empirical(my_claims); output x"
     job = {"model": model, "seed": 2**62 + 1, "samples": 1000}
     open_editor(page, visit)

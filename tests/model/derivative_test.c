@@ -117,8 +117,7 @@ TEST(slopes_pass_through_loops_arrays_branches_and_functions) {
         "if z > 0 { y = lgamma(p + u) } else { y = erf(p * u) }",
         "fn f(x) { if z > 0 { return x^3 }; w ~ normal(x, 1); return w * x }; y = f(p) + f(u * p)",
         "a ~ normal(p, 1); b ~ normal(0, p); correlate(a, b, p - 1); y = a * b",
-        "v = p * z / 9; y = 0; for i in 1..40 { w ~ normal(0, 1); v += sqrt(max(v, 0)) * w; y += v "
-        "}",
+        "v=p * z / 9; y=0; for i in 1..40 { w ~ normal(0, 1); v += sqrt(max(v, 0)) * w; y += v }",
         "y = interp(p * z, [-1, 0, p], [p, 2, 7])",
         "y = interp(p * u * 10, cumsum(zeros(20) + 1), sin(cumsum(zeros(20) + 1)))",
         "y = p > 1 ? p^2 : p",

@@ -19,7 +19,7 @@ def test_arithmetic_is_that_of_python(ulam):
     lines = [f"z{i} = {text}; output y{i} = [re(z{i}), im(z{i})]" for i, text in enumerate(EXPRESSIONS)]
     for number in range(6):
         found = sample(ulam, lines, number)
-        names = {**FUNCTIONS, **found["inputs"], **{name: complex(*found["variables"][name]) for name in "ab"}}
+        names = FUNCTIONS | found["inputs"] | {name: complex(*found["variables"][name]) for name in "ab"}
         for i, text in enumerate(EXPRESSIONS):
             assert complex(*found["outputs"][f"y{i}"]) == pytest.approx(eval(text, names), rel=1e-13), text
 

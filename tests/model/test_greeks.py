@@ -24,7 +24,8 @@ def black_scholes(S0, K, r, v, T):
 
 
 @pytest.mark.parametrize("path, keys", [
-    (AT_ONCE, {}), (AT_ONCE, {"sampler": "sobol"}), (IN_STEPS, {}), (IN_STEPS, {"arithmetic": "f32"})])
+    (AT_ONCE, {}), (AT_ONCE, {"sampler": "sobol"}), (AT_ONCE, {"method": "vegas"}), (IN_STEPS, {}),
+    (IN_STEPS, {"arithmetic": "f32"})])
 def test_the_greeks_of_a_call(ulam, path, keys):
     result = ulam.result({"model": path + CALL + GREEKS, "params": PARAMS, **keys})
     for name, truth in black_scholes(**PARAMS).items():
@@ -34,7 +35,8 @@ def test_the_greeks_of_a_call(ulam, path, keys):
 
 def test_a_sweep_gives_a_curve_of_deltas_with_the_same_bits_everywhere(ulam, every_way):
     params = {name: value for name, value in PARAMS.items() if name != "S0"}
-    job = {"model": IN_STEPS + CALL + GREEKS[:1], "params": params, "sweep": {"S0": [80, 120]}, "samples": 2e4}
+    job = {"model": IN_STEPS + CALL + GREEKS[:1], "params": params, "sweep": {"S0": [80, 120]},
+           "samples": 2e4}
     results = [ulam.result(job, *way) for way in every_way]
     assert len({result["digest"] for result in results}) == 1
     for point in results[0]["points"]:
@@ -47,6 +49,24 @@ def test_an_array_gives_a_gradient(ulam):
         "output all = derivative(y, w); output second = derivative(y, w[2])"]})["outputs"]
     for name, truth in {"all[1]": 8, "all[2]": 20, "all[3]": 36, "second": 20}.items():
         assert_mean(found[name], truth)
+
+
+def test_a_slope_can_be_conditional_rare_or_split_among_inputs(ulam):
+    def found(output, **keys):
+        model = f"z ~ normal(0, 1); u ~ uniform(0, 1); d = derivative(p^2 * z + u, p); output y = {output}"
+        return ulam.result({"model": model, "params": {"p": 2}, **keys})["outputs"]["y"]
+
+    assert_mean(found("d given z > 0"), 4 * math.sqrt(2 / math.pi))
+    assert_mean(found("d > 24", method="rare"), math.erfc(6 / math.sqrt(2)) / 2)
+    assert found("d", sensitivity=True)["total"] == pytest.approx({"z": 1, "u": 0}, abs=0.01)
+
+
+def test_an_extern_has_no_slope(ulam):
+    model = "extern f(a) -> (b)\nz ~ normal(0, 1)\ny = p * f({}); output d = derivative(y, p)"
+    jobs = [{"model": model.format(argument), "params": {"p": 1}} for argument in ("z", "p * z")]
+    assert ulam("check", "-", job=jobs[0]).returncode == 0
+    assert "cannot follow `p` into an extern" in ulam.refusal("check", "-", job=jobs[1])
+    assert "extern cannot be differentiated" in ulam.refusal("check", "-", job={**jobs[0], "gum": True})
 
 
 def test_the_word_is_still_free_for_a_models_own_use(ulam):

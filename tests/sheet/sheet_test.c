@@ -14,7 +14,7 @@ static char *outcome_of(const char *data, size_t size, SheetRequest request) {
     g_autoptr(GError) error = nullptr;
     g_autoptr(json_t) found = sheet_read(data, size, request, &error);
     assert_true(!found != !error);
-    return found ? param_value_text(json_object_get(found, "value")) : g_strdup(error->message);
+    return error ? g_strdup(error->message) : param_value_text(json_object_get(found, "value"));
 }
 
 static void check(const Case *cases) {

@@ -44,4 +44,5 @@ def test_a_long_table_is_sent_packed_and_keeps_its_bits(ulam, cluster):
     ([10**6, 2], [1], "past the limit")])
 def test_a_bad_packed_array_is_refused(ulam, shape, numbers, cause):
     text = base64.b64encode(struct.pack(f"<{len(numbers)}d", *numbers)).decode()
-    assert cause in ulam.refusal("run", "-", job={**JOB, "params": {"paid": {"shape": shape, "float64": text}}})
+    params = {"paid": {"shape": shape, "float64": text}}
+    assert cause in ulam.refusal("run", "-", job={**JOB, "params": params})
