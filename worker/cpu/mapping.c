@@ -9,7 +9,7 @@ enum {
     CACHED_SCRATCH_BYTES = 1 << 19,
     MOST_SCRATCH_BYTES = 1 << 24, /* unless one lane needs more */
     MOST_VECTOR_INSTRUCTIONS = 1500,
-    SHORT_LOOP_INSTRUCTIONS = 48,
+    SHORT_LOOP_INSTRUCTIONS = 72,
     HUGE_PROGRAM = 25000,
 };
 
@@ -130,6 +130,8 @@ static void choose_lanes(Mapping *mapping, const Program *program, const Isa *is
     }
     mapping->part_lanes = isa->vector_bytes / 4;
     mapping->parts = has_narrow_floats ? 4 : 2;
+    /* Such programs decide in f32 and may then branch, where AVX2 would pack and unpack a mask. */
+    mapping->mask_type = has_narrow_floats && isa->vector_bytes == 32 ? TYPE_I32 : TYPE_BOOL;
     /* The turns of a short loop overlap by themselves, and AVX2's 16 registers have room for only
        one part's generator. */
     if (isa->vector_bytes == 32 && vector_instructions <= SHORT_LOOP_INSTRUCTIONS) {
@@ -150,7 +152,6 @@ static void suit_uneven_loops(Mapping *mapping, const Program *program, const Is
         has_uneven_loop |= step->op == OP_LOOP && mapping->varies[step->partner];
         compares_doubles |= is_comparison(step->op) && program->code[step->a].type == TYPE_F64;
     }
-    mapping->mask_type = TYPE_BOOL;
     if (has_uneven_loop && isa->vector_bytes == 32) {
         mapping->mask_type = compares_doubles ? TYPE_I64 : TYPE_I32;
         mapping->parts = MAX(mapping->parts / 2, 1);

@@ -14,9 +14,9 @@
 enum {
     MOST_INPUTS = 5,
     LOOKAHEAD = 512,
-    LIVE_REGISTERS = 26, /* also with 16 registers: a spill costs less than a stall */
-    TICKS_A_CYCLE = 3,   /* one instruction starts each tick, */
-    TICKS_A_PRODUCT = 2, /* but only half of the pipes multiply */
+    LIVE_REGISTERS = 24, /* also with 16 registers: a spill costs less than a stall */
+    TICKS_A_CYCLE = 2,   /* half the truth, as the processor's own reordering hides the rest */
+    TICKS_A_PRODUCT = 2, /* one instruction starts each tick, but only half of the pipes multiply */
     TELLING_HEIGHT = 12, /* a smaller difference is no reason to leave the depth-first order */
 };
 
