@@ -60,8 +60,7 @@ TEST(counts_are_those_of_double_precision) {
         "x ~ normal(100.1, 1); z ~ normal(100.1, 1); output y = 4 * (x * 1.1 < z * 1.1 + 1e-5)",
         "x ~ uniform(0, 1); t ~ uniform(0, pi); output y = x <= sin(t); output z = x > cos(t)^3",
         "x ~ normal(0, 1); u ~ uniform(2, 3); output y = floor(x / u + 20.3) == 20 or log(u) > x",
-        "x ~ normal(0, 1); z ~ normal(0, 1); output y = (x > 0.3 ? sqrt(z^2 + 1) : min(x, z)) > "
-        "1.3",
+        "x ~ normal(0, 1); z ~ normal(); output y = (x > 0.3 ? sqrt(z^2 + 1) : min(x, z)) > 1.3",
         "x ~ normal(0, 1); z ~ normal(1, 0.1); output y = exp(x * 0.1) > z given x + z > 1.1",
         "x ~ uniform(0, 1); u[9] ~ uniform(-1, 1); output y = x^2 + sum(u^2) <= 3",
     };
