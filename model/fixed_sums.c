@@ -2,13 +2,15 @@
 
 #include <math.h>
 
+#include "model/capacity.h"
 #include "model/scatter.h"
 
 /* As add_to_fixed_sums in the prelude has them. */
 enum { PART_SUM, PART_LOW_SQUARES, PART_MOVED, PART_MIN, PART_MAX, PART_HIGH_SQUARES, PART_COUNT };
 
 struct FixedSums {
-    const OutputRun *run;
+    Value units;
+    double unit;
     const Output *outputs;
     uint32_t count;
     Storage *parts[PART_COUNT];
@@ -17,9 +19,9 @@ struct FixedSums {
     Storage *pivots;
 };
 
-static bool pivots_are_whole(const OutputRun *run, const Output *outputs, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        double units = outputs[i].pivot / run->unit;
+static bool pivots_are_whole(const FixedSums *sums) {
+    for (uint32_t i = 0; i < sums->count; i++) {
+        double units = sums->outputs[i].pivot / sums->unit;
         if (units != floor(units) || fabs(units) > INT32_MAX) {
             return false;
         }
@@ -33,22 +35,38 @@ static Storage *carried_local(Builder *builder, Type type, uint32_t length) {
     return local;
 }
 
+/* Whether it is worked out as an i32, and a stream's squares fit one. */
+static bool is_small_count(const Form *form, Value value, const Output *output) {
+    double reach = fmax(output->greatest - output->pivot, output->pivot - output->least);
+    return form->method == METHOD_PLAIN && !output->yes_no && !value.tensor &&
+           is_op(value.scalar, OP_CONVERT) && value.scalar.node->operands[0].type == TYPE_I32 &&
+           reach * reach * MOST_STREAM_LENGTH <= INT32_MAX;
+}
+
 FixedSums *fixed_sums_begin(Lowering *l, const OutputRun *run, const Output *outputs) {
     Builder *builder = l->builder;
     uint32_t count = size_of(shape_of(run->value));
-    if (!has_value(run->units) || !pivots_are_whole(run, outputs, count)) {
+    FixedSums *sums = NEW(builder->context, FixedSums, 1);
+    *sums = (FixedSums){run->units, run->unit, outputs, .count = count};
+    Type type = TYPE_I64;
+    if (!has_value(run->units) && is_small_count(l->form, run->value, outputs)) {
+        sums->units = scalar_value(run->value.scalar.node->operands[0]);
+        sums->unit = 1;
+        type = TYPE_I32;
+    }
+    if (!has_value(sums->units) || !pivots_are_whole(sums)) {
         return nullptr;
     }
-    FixedSums *sums = NEW(builder->context, FixedSums, 1);
-    *sums = (FixedSums){run, outputs, count, .pivots = carried_local(builder, TYPE_I32, count)};
+    sums->pivots = carried_local(builder, TYPE_I32, count);
     for (int part = 0; part < PART_COUNT; part++) {
-        sums->parts[part] = carried_local(builder, TYPE_I64, count);
+        sums->parts[part] = carried_local(builder, type, count);
     }
     for (uint32_t i = 0; i < count; i++) {
         Scalar at = index_at(i);
-        build_store(builder, sums->pivots, at, constant_of(TYPE_I32, outputs[i].pivot / run->unit));
-        build_store(builder, sums->parts[PART_MIN], at, constant_of(TYPE_I64, INT32_MAX));
-        build_store(builder, sums->parts[PART_MAX], at, constant_of(TYPE_I64, INT32_MIN));
+        build_store(builder, sums->pivots, at,
+                    constant_of(TYPE_I32, outputs[i].pivot / sums->unit));
+        build_store(builder, sums->parts[PART_MIN], at, constant_of(type, INT32_MAX));
+        build_store(builder, sums->parts[PART_MAX], at, constant_of(type, INT32_MIN));
     }
     return sums;
 }
@@ -63,7 +81,7 @@ static Value load_parts(Builder *builder, const FixedSums *sums, Scalar position
 
 void fixed_sums_add(Lowering *l, const FixedSums *sums, Scalar position) {
     Builder *builder = l->builder;
-    Scalar units = element_of(builder, lowered_value(l, sums->run->units), position);
+    Scalar units = element_of(builder, lowered_value(l, sums->units), position);
     Value added = CALL_PRELUDE(l->e, "add_to_fixed_sums", load_parts(builder, sums, position),
                                scalar_value(units),
                                scalar_value(build_load(builder, sums->pivots, position)));
@@ -76,7 +94,7 @@ void fixed_sums_add(Lowering *l, const FixedSums *sums, Scalar position) {
 static Value factors_of(Context *context, const FixedSums *sums) {
     Tensor *factors = tensor_new(context, vector_shape(sums->count), true);
     for (uint32_t i = 0; i < sums->count; i++) {
-        factors->items[i] = real(ldexp(sums->run->unit, -sums->outputs[i].scale));
+        factors->items[i] = real(ldexp(sums->unit, -sums->outputs[i].scale));
     }
     return tensor_value(factors);
 }
@@ -87,7 +105,7 @@ void fixed_sums_finish(Lowering *l, const FixedSums *sums, const Layout *layout,
     Value factors = factors_of(builder->context, sums);
     for (Each each = each_of(builder, sums->count); each_next(&each);) {
         Value totals = CALL_PRELUDE(l->e, "fixed_totals", load_parts(builder, sums, each.index),
-                                    scalar_value(real(sums->run->unit)),
+                                    scalar_value(real(sums->unit)),
                                     scalar_value(element_of(builder, factors, each.index)));
         Scalar slot = build_binary(builder, OP_ADD, each.index, index_at(sums->outputs->slot));
         for (int part = PART_SUM; part <= PART_MAX; part++) {

@@ -1,4 +1,5 @@
-/* Under `fixed` a stream sums its outputs in integers, so that its loop has no floating point. */
+/* Under `fixed` a stream sums its outputs in integers, so that its loop has no floating point.
+   So it does a small count under any arithmetic, which gives the same bits for half the work. */
 #pragma once
 
 #include "model/lower.h"

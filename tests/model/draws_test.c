@@ -108,6 +108,12 @@ TEST(counts_from_leading_bits_are_those_of_the_whole_draw) {
     }
 }
 
+TEST(the_rough_logarithm_keeps_its_bound) {
+    g_autofree Estimate *error = over_inputs("n = max(high >> 1, 0x20000); output y = "
+                                             "f64(rough_log_plus_one(n)) - 1 - log(f64(n) / 2^31)");
+    assert_within(*error, 4e-6);
+}
+
 TEST(the_gamma_squeezes_agree_with_the_exact_test) {
     g_autofree Estimate *shares = estimates_of(
         (ModelSpec){
@@ -198,6 +204,7 @@ int main(void) {
         cmocka_unit_test(exponentials_and_uniforms_are_each_close_to_exact),
         cmocka_unit_test(fine_uniforms_are_close_to_exact_and_keep_their_leading_bits),
         cmocka_unit_test(counts_from_leading_bits_are_those_of_the_whole_draw),
+        cmocka_unit_test(the_rough_logarithm_keeps_its_bound),
         cmocka_unit_test(the_gamma_squeezes_agree_with_the_exact_test),
         cmocka_unit_test(normals_by_inversion_have_no_bias_that_shows),
         cmocka_unit_test(tails_reach_a_probability_of_1e_19),

@@ -87,6 +87,19 @@ TEST(a_loop_that_draws_one_normal_uses_both_of_a_pair) {
     assert_true(is_halved);
 }
 
+TEST(a_small_count_is_summed_in_integers_with_the_same_result) {
+    const char *count = "k ~ poisson(10); output k";
+    assert_int_equal(count_of(OP_FMA, count),
+                     count_of(OP_FMA, "k ~ poisson(10); output y = k > 9"));
+    g_autofree Estimate *whole = estimates_of((ModelSpec){.source = count}, 100001);
+    g_autofree Estimate *halves = estimates_of(
+        (ModelSpec){.source = "k ~ poisson(10); output k; output half = k / 2"}, 100001);
+    assert_true(halves[0].mean == 2 * halves[1].mean && halves[0].sd == 2 * halves[1].sd);
+    assert_true(halves[0].min == 2 * halves[1].min && halves[0].max == 2 * halves[1].max);
+    assert_true(halves[0].moved == halves[1].moved);
+    assert_near(whole->mean, 10, 4 * whole->standard_error);
+}
+
 TEST(an_odd_number_of_turns_loses_none) {
     g_autofree Estimate *estimates = estimates_of(
         (ModelSpec){.source =
@@ -108,6 +121,7 @@ int main(void) {
         cmocka_unit_test(checks_that_ranges_decide_are_dropped),
         cmocka_unit_test(a_small_argument_gets_a_cheaper_function),
         cmocka_unit_test(a_loop_that_draws_one_normal_uses_both_of_a_pair),
+        cmocka_unit_test(a_small_count_is_summed_in_integers_with_the_same_result),
         cmocka_unit_test(an_odd_number_of_turns_loses_none),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
