@@ -22,18 +22,22 @@ struct Dependences {
     bool changed;
 };
 
-Scalar comparison_of_kind(Builder *builder, Scalar comparison, ComparisonKind kind) {
-    const Node *node = comparison.node;
-    if (!node || !is_comparison(node->op)) {
-        return comparison;
+static bool is_switch(const Node *node) {
+    return is_comparison(node->op) || (node->op == OP_CONVERT && is_integer(node->type));
+}
+
+Scalar switch_of_kind(Builder *builder, Scalar value, SwitchKind kind) {
+    const Node *node = value.node;
+    if (!node || !is_switch(node)) {
+        return value;
     }
     Node twin = {
-        node->op, TYPE_BOOL, {node->operands[0], node->operands[1]}, kind, .range = node->range};
+        node->op, node->type, {node->operands[0], node->operands[1]}, kind, .range = node->range};
     return build_node(builder, twin);
 }
 
 bool is_seam(const Node *node) {
-    return is_comparison(node->op) && node->immediate == COMPARISON_SEAM;
+    return is_switch(node) && node->immediate == SWITCH_SEAM;
 }
 
 static Dependence of_scalar(const Dependences *d, Scalar value) {
@@ -75,7 +79,7 @@ static bool may_tie(Scalar a, Scalar b) {
 static Dependence of_comparison(const Node *node, Dependence operands) {
     bool switches = operands.moves && may_tie(node->operands[0], node->operands[1]);
     operands.moves = false;
-    if (!switches || node->immediate == COMPARISON_GUARD) {
+    if (!switches || node->immediate == SWITCH_GUARD) {
         return operands;
     }
     return joined(operands,
@@ -151,6 +155,9 @@ static Dependence of_value(const Dependences *d, const Node *node) {
     }
     if (dependence.moves && has_steps(node)) {
         dependence.moves = false;
+        if (is_seam(node)) {
+            return joined(dependence, (Dependence){.seam = node});
+        }
         return with_jump(dependence, may_step(d->e, node) ? node : nullptr);
     }
     return with_jump(dependence, dependence.moves && may_wrap(node) ? node : nullptr);

@@ -18,6 +18,6 @@ bool node_moves(const Dependences *dependences, const Node *node);
 /* The node where a jump of the value starts, or NULL. */
 const Node *jump_in(const Dependences *dependences, Value value);
 
-/* A twin that is never shared with a comparison of another kind. */
-Scalar comparison_of_kind(Builder *builder, Scalar comparison, ComparisonKind kind);
+/* A twin that is never shared with a switch of another kind. */
+Scalar switch_of_kind(Builder *builder, Scalar value, SwitchKind kind);
 bool is_seam(const Node *node);

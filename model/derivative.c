@@ -109,16 +109,15 @@ static bool is_continuous(const Frame *call) {
            rises_strictly(call->variables[slot_named(function, "xs")].value);
 }
 
-Scalar with_seam_marked(Elaborator *e, Scalar comparison) {
-    if (!e->derivatives || !e->frame->in_prelude || is_constant(comparison)) {
-        return comparison;
+Scalar with_seam_marked(Elaborator *e, Scalar value) {
+    if (!e->derivatives || !e->frame->in_prelude || is_constant(value)) {
+        return value;
     }
     const Frame *call = e->frame;
     while (call->caller && call->caller->in_prelude) {
         call = call->caller;
     }
-    return is_continuous(call) ? comparison_of_kind(e->builder, comparison, COMPARISON_SEAM)
-                               : comparison;
+    return is_continuous(call) ? switch_of_kind(e->builder, value, SWITCH_SEAM) : value;
 }
 
 static Value tangent_noted(Elaborator *e, const Dependences *dependences, Value value) {

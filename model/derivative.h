@@ -6,12 +6,13 @@
 
 #include "model/elaborator.h"
 
-/* The `immediate` of a comparison in the form. It keeps apart those that are no jump. */
+/* The `immediate` of a switch in the form: a comparison, or a conversion to an integer. It keeps
+   apart those that are no jump. */
 typedef enum {
-    COMPARISON_PLAIN,
-    COMPARISON_SEAM,  /* between two pieces of a continuous function of the prelude */
-    COMPARISON_GUARD, /* keeps a NaN out of a derivative */
-} ComparisonKind;
+    SWITCH_PLAIN,
+    SWITCH_SEAM,  /* between two pieces of a continuous function of the prelude */
+    SWITCH_GUARD, /* keeps a NaN out of a derivative */
+} SwitchKind;
 
 /* Finds what the model differentiates by. Call it before the params are set. */
 void find_derivatives(Elaborator *e, const Module *model);
@@ -21,8 +22,8 @@ Value seeded_param(Elaborator *e, const char *name, Value constant);
 
 Scalar build_seed(Elaborator *e, const char *name, double value);
 
-/* The comparison, as a seam if the code being run promises that it is one. */
-Scalar with_seam_marked(Elaborator *e, Scalar comparison);
+/* A switch, as a seam if the code being run promises that it is one. */
+Scalar with_seam_marked(Elaborator *e, Scalar value);
 
 Value evaluate_derivative(Elaborator *e, Value value, Value param);
 

@@ -18,7 +18,7 @@ typedef struct {
 } Arguments;
 
 static Scalar apply_conversion(Elaborator *e, const Scalar *operands, int type) {
-    return build_convert(e->builder, type, operands[0]);
+    return with_seam_marked(e, build_convert(e->builder, type, operands[0]));
 }
 
 static Scalar apply_working(Elaborator *e, const Scalar *operands, int variant [[maybe_unused]]) {

@@ -63,7 +63,7 @@ static Scalar negative(Builder *builder, Scalar value) {
 }
 
 static Scalar guard(Builder *builder, Op op, Scalar a, Scalar b) {
-    return comparison_of_kind(builder, build_binary(builder, op, a, b), COMPARISON_GUARD);
+    return switch_of_kind(builder, build_binary(builder, op, a, b), SWITCH_GUARD);
 }
 
 /* An infinite slope does not move what stands still, as in `sqrt(max(v, 0))` for a negative v. */

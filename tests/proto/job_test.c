@@ -104,7 +104,7 @@ TEST(bad_keys_are_refused_by_name) {
     static const char *const cases[][2] = {
         {"'smaples': 1", "unknown key 'smaples'; did you mean 'samples'?"},
         {"'seed': 1, 'seed': 1", "duplicate object key"},
-        {"'gum': true", "'gum' is not available in this version"},
+        {"'gum': 2", "'gum' must be true, false or an object"},
         {"'tolerance': 0.1", "an object with keys among 'absolute', 'relative'"},
         {"'tolerance': {}", "needs 'absolute', 'relative' or 'digits'"},
         {"'tolerance': {'relativ': 0.1}", "did you mean 'relative'?"},
