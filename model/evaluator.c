@@ -54,8 +54,21 @@ const uint32_t *evaluator_inputs(const Evaluator *evaluator, size_t *count) {
     return (const uint32_t *)evaluator->inputs->data;
 }
 
-static void keep_value(void *values, uint32_t bank [[maybe_unused]], uint32_t cell, uint64_t bits) {
-    ((double *)values)[cell] = double_of_bits(bits);
+enum { MOST_POLLS = (1 << 20) / POLL_INTERVAL };
+
+typedef struct {
+    double *values;
+    unsigned polls;
+} Run;
+
+static void keep_value(void *run, uint32_t bank [[maybe_unused]], uint32_t cell, uint64_t bits) {
+    ((Run *)run)->values[cell] = double_of_bits(bits);
+}
+
+/* The coordinator's loop runs it, many times for each result. */
+static bool has_run_too_long(void *data) {
+    Run *run = data;
+    return ++run->polls > MOST_POLLS;
 }
 
 void evaluator_run(Evaluator *evaluator, const double *means, double *values) {
@@ -70,7 +83,8 @@ void evaluator_run(Evaluator *evaluator, const double *means, double *values) {
         .program = evaluator->program,
         .memory = evaluator->memory,
         .tally = keep_value,
-        .context = values,
+        .should_stop = has_run_too_long,
+        .context = &(Run){.values = values},
     };
     interpret_stream(&interpreter, 0, 1);
 }

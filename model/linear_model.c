@@ -27,7 +27,7 @@ static void input_clear(void *data) {
 }
 
 static LinearInput trace_input(const Compilation *c, uint32_t number) {
-    g_autoptr(Replay) replay = trace_sample(c->form, c->tracing, 0, number, nullptr);
+    g_autoptr(Replay) replay = trace_sample(c->form, c->tracing, 0, number, nullptr, nullptr);
     const double *facts = replay->values[FACTS].values;
     return (LinearInput){
         .name = g_strdup(linear_name(c->form, (uint32_t)facts[FACT_NAME])),
@@ -55,7 +55,12 @@ static void number_namesakes(LinearInput *inputs, guint count) {
     }
 }
 
-LinearModel *linear_model_new(ModelSpec spec, Diagnostic *diagnostic) {
+/* Each input takes one more run along the same path. */
+static bool can_afford_inputs(const Replay *replay, int64_t one_run, int64_t fuel) {
+    return !(replay->values[FACTS].values[FACT_COUNT] * (double)one_run > (double)fuel);
+}
+
+LinearModel *linear_model_new(ModelSpec spec, int64_t fuel, Diagnostic *diagnostic) {
     g_autoptr(Context) context = context_new();
     spec.arithmetic = ARITHMETIC_F64;
     spec.linear = true;
@@ -63,7 +68,12 @@ LinearModel *linear_model_new(ModelSpec spec, Diagnostic *diagnostic) {
     if (!context_run(context, compile, &c, diagnostic)) {
         return nullptr;
     }
-    g_autoptr(Replay) replay = trace_sample(c.form, c.tracing, 0, 0, nullptr);
+    int64_t left = fuel;
+    g_autoptr(Replay) replay = trace_sample(c.form, c.tracing, 0, 0, nullptr, &left);
+    if (!replay || !can_afford_inputs(replay, fuel - left, fuel)) {
+        *diagnostic = diagnostic_at((Place){}, "the model takes too long to compute");
+        return nullptr;
+    }
     if (replay->invalid || replay->out_of_turns) {
         *diagnostic = replay->cause;
         replay->cause = (Diagnostic){};

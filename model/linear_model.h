@@ -17,7 +17,8 @@ typedef struct {
     GArray *inputs; /* of LinearInput, in the order drawn */
 } LinearModel;
 
-/* Always works in f64. Returns NULL and fills `diagnostic` if the model has no such form. */
-LinearModel *linear_model_new(ModelSpec spec, Diagnostic *diagnostic);
+/* Always works in f64. Returns NULL and fills `diagnostic` if the model has no such form,
+   or if working it out takes more than `fuel` instructions. */
+LinearModel *linear_model_new(ModelSpec spec, int64_t fuel, Diagnostic *diagnostic);
 void linear_model_free(LinearModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LinearModel, linear_model_free)

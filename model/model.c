@@ -26,6 +26,7 @@ struct Model {
     uint32_t pilot_samples;
     Program *tracing[2]; /* before LATE_SAMPLE and from there on; made when first needed */
     Caller *caller;
+    int64_t *fuel;
     const Round *round;
     const Proposal *proposal;
 };
@@ -124,6 +125,10 @@ const char *const *model_factors(const Model *model, uint32_t *count) {
 
 const char *const *model_warnings(const Model *model) {
     return model->form->warnings.items;
+}
+
+Effort model_effort(const Model *model) {
+    return context_effort(model->context);
 }
 
 uint64_t model_grid_points(const Model *model) {
@@ -258,9 +263,20 @@ void model_set_caller(Model *model, Caller *caller) {
     model->caller = caller;
 }
 
+void model_set_fuel(Model *model, int64_t *fuel) {
+    model->fuel = fuel;
+}
+
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic) {
     const Program *tracing = tracing_at(model, sample, diagnostic);
-    return tracing ? trace_sample(model->form, tracing, seed, sample, model->caller) : nullptr;
+    if (!tracing) {
+        return nullptr;
+    }
+    Replay *replay = trace_sample(model->form, tracing, seed, sample, model->caller, model->fuel);
+    if (!replay) {
+        *diagnostic = diagnostic_at((Place){}, "the sample takes too long to replay");
+    }
+    return replay;
 }
 
 bool model_replay_range(Model *model, uint64_t seed, uint64_t first, uint64_t end,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/outputs.h"
+#include "model/capacity.h"
 #include "model/program.h"
 
 /* Raised by any change that alters the results of a fresh job. */
@@ -94,6 +95,9 @@ const char *const *model_factors(const Model *model, uint32_t *count);
 /* Things that are allowed but probably not meant, such as an unused param. Ends with NULL. */
 const char *const *model_warnings(const Model *model);
 
+/* What compiling it took, and the memory that it keeps. */
+Effort model_effort(const Model *model);
+
 /* 0 unless the sampler is `grid`. */
 uint64_t model_grid_points(const Model *model);
 
@@ -170,6 +174,9 @@ typedef struct {
 
 /* Who calls the externs in replays from now on. Without one, a sample that calls any is invalid. */
 void model_set_caller(Model *model, Caller *caller);
+
+/* From now on its replays take their instructions from `fuel`, and fail when that runs out. */
+void model_set_fuel(Model *model, int64_t *fuel);
 
 /* Computes one sample again, in the interpreter. Returns NULL as model_program does. */
 Replay *model_replay(Model *model, uint64_t seed, uint64_t sample, Diagnostic *diagnostic);

@@ -78,15 +78,32 @@ static Replay *replay_of_cells(const Form *form, const double *cells, const Call
     return replay;
 }
 
+typedef struct {
+    double *cells;
+    int64_t *fuel;
+} Trace;
+
+static void keep_in_trace(void *trace, uint32_t bank, uint32_t cell, uint64_t value) {
+    keep_cell(((Trace *)trace)->cells, bank, cell, value);
+}
+
+static bool burn_fuel(void *data) {
+    const Trace *trace = data;
+    return trace->fuel && (*trace->fuel -= POLL_INTERVAL) <= 0;
+}
+
 Replay *trace_sample(const Form *form, const Program *tracing, uint64_t seed, uint64_t sample,
-                     Caller *caller) {
+                     Caller *caller, int64_t *fuel) {
     g_autofree double *cells = g_new0(double, tracing->banks[0].length);
     g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(tracing));
-    Interpreter interpreter = {tracing,   memory,           seed,
-                               keep_cell, .context = cells, .caller = caller};
+    Trace trace = {.cells = cells};
+    trace.fuel = fuel;
+    Interpreter interpreter = {tracing, memory,          seed, keep_in_trace, burn_fuel,
+                               &trace,  .caller = caller};
     uint32_t length = tracing->stream_length;
-    interpret_stream(&interpreter, sample / length, (uint32_t)(sample % length) + 1);
-    return replay_of_cells(form, cells, caller);
+    StreamEnd end =
+        interpret_stream(&interpreter, sample / length, (uint32_t)(sample % length) + 1);
+    return end == STREAM_STOPPED ? nullptr : replay_of_cells(form, cells, caller);
 }
 
 typedef struct {

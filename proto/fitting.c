@@ -13,6 +13,7 @@
 enum {
     MOST_COVARYING = 100,
     MOST_BINNED = 4000,
+    MOST_QUANTILES = 40000, /* levels times outputs; the coordinator's loop works them out */
     BOUND_DIGITS = 7,
     SHADE_BITS = 12, /* that span the pilot's values */
 };
@@ -30,6 +31,13 @@ static bool check_sizes(const Layout *layout, const Job *job, GError **error) {
         return error_set(error, ERROR_BAD_INPUT,
                          "\"covariance\" takes up to %d outputs, and the model has %zu",
                          MOST_COVARYING, layout->output_count);
+    }
+    size_t quantiles = binned_outputs(layout, job) * job->summaries.level_count;
+    if (quantiles > MOST_QUANTILES) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "\"quantiles\" asks for %zu in all, over every output and point; the "
+                         "limit is %d",
+                         quantiles, MOST_QUANTILES);
     }
     return binned_outputs(layout, job) <= MOST_BINNED ||
            error_set(error, ERROR_BAD_INPUT,

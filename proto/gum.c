@@ -108,11 +108,15 @@ static json_t *refuse(Diagnostic *diagnostic) {
     return nullptr;
 }
 
+/* Some seconds' worth, for all points. The coordinator does this, and nothing can cancel it. */
+constexpr int64_t BUDGET_INSTRUCTIONS = INT64_C(1) << 31;
+
 json_t *gum_budgets(const Job *job, size_t point, const Model *model, Diagnostic *diagnostic) {
     g_autoptr(GArray) params = sweep_params(&job->sweep, point, job->params, job->param_count);
     ModelSpec spec = {job->source, &g_array_index(params, Param, 0), params->len,
                       .loop_limit = job->loop_limit};
-    g_autoptr(LinearModel) linear = linear_model_new(spec, diagnostic);
+    g_autoptr(LinearModel) linear = linear_model_new(
+        spec, BUDGET_INSTRUCTIONS / (int64_t)sweep_points(&job->sweep), diagnostic);
     if (!linear) {
         return refuse(diagnostic);
     }

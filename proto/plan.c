@@ -95,8 +95,32 @@ static void share_lengths(GPtrArray *models, const Job *job) {
     }
 }
 
+/* The points so far stand for the rest, so that a sweep is refused as soon as can be told. */
+static bool fits_sweep(uint64_t so_far, size_t points_so_far, const Job *job, uint64_t most,
+                       Diagnostic *diagnostic) {
+    uint64_t affordable = most / MAX(so_far / points_so_far, 1);
+    if (sweep_points(&job->sweep) <= affordable) {
+        return true;
+    }
+    g_autofree char *message = g_strdup_printf(
+        "the model is too large to compile for each point of the sweep; the limit for it is about "
+        "%" G_GUINT64_FORMAT " points",
+        affordable);
+    return refuse(diagnostic, message);
+}
+
+static bool add_effort(Effort *total, const GPtrArray *models, const Job *job,
+                       Diagnostic *diagnostic) {
+    Effort effort = model_effort(models->pdata[models->len - 1]);
+    total->bytes += effort.bytes;
+    total->work += effort.work;
+    return fits_sweep(total->bytes, models->len, job, MOST_SWEEP_EFFORT.bytes, diagnostic) &&
+           fits_sweep(total->work, models->len, job, MOST_SWEEP_EFFORT.work, diagnostic);
+}
+
 GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
     g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free);
+    Effort effort = {};
     for (size_t point = 0; point < sweep_points(&job->sweep); point++) {
         Model *model = compile_point(job, point, diagnostic);
         if (!model) {
@@ -104,6 +128,9 @@ GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
             return nullptr;
         }
         g_ptr_array_add(models, model);
+        if (!add_effort(&effort, models, job, diagnostic)) {
+            return nullptr;
+        }
         if (model_grid_points(model) != model_grid_points(models->pdata[0])) {
             refuse(diagnostic, "the number of draws changes along the sweep, so no one grid fits");
             blame_point(diagnostic, job, point);
@@ -125,6 +152,7 @@ GPtrArray *plan_replay_models(const Job *job, const Plan *plan, Diagnostic *diag
 static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
     g_clear_pointer(&plan->programs[stage], g_bytes_unref);
     g_autoptr(Joiner) joiner = joiner_new();
+    uint64_t instructions = 0;
     for (size_t point = 0; point < plan->point_count; point++) {
         Model *model = plan->models->pdata[point];
         Stage own = stage == STAGE_LATE && !model_has_late_stage(model) ? STAGE_MAIN : stage;
@@ -132,7 +160,11 @@ static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
         if (!program) {
             return blame_point(diagnostic, plan->job, point);
         }
+        instructions += program->code_length;
         joiner_add(joiner, program);
+        if (!fits_sweep(instructions, point + 1, plan->job, MOST_SWEEP_INSTRUCTIONS, diagnostic)) {
+            return false;
+        }
     }
     g_autoptr(GError) error = nullptr;
     plan->programs[stage] = joiner_encode(joiner, &error);

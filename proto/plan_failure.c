@@ -8,6 +8,9 @@
 
 enum { MOST_INPUTS_SHOWN = 20, MOST_ELEMENTS_SHOWN = 8 };
 
+/* Some seconds' worth. The coordinator does this itself, and nothing can cancel it. */
+constexpr int64_t REPLAY_INSTRUCTIONS = INT64_C(1) << 31;
+
 static void append_input(GString *message, const ReplayValue *input) {
     size_t count = (size_t)input->shape.rows * input->shape.columns;
     g_string_append_printf(message, "\n  %s = %s", input->name, input->shape.rank > 0 ? "[" : "");
@@ -56,10 +59,12 @@ static char *explain(const Replay *replay, const char *fault, const char *where)
 char *plan_explain_failure(const Job *job, const Plan *plan, uint64_t sample, GBytes *transcript) {
     g_auto(Diagnostic) diagnostic = {};
     g_auto(Playback) playback = playback_of(transcript);
+    int64_t fuel = REPLAY_INSTRUCTIONS;
     g_autoptr(GPtrArray) models = plan_replay_models(job, plan, &diagnostic);
     for (guint point = 0; models && point < models->len && !diagnostic.message; point++) {
         Model *model = models->pdata[point];
         model_set_caller(model, &playback.caller);
+        model_set_fuel(model, &fuel);
         g_autoptr(Replay) replay = model_replay(model, job->seed, sample, &diagnostic);
         if (replay && (replay->out_of_turns || (replay->invalid && !job->skip_invalid))) {
             g_autofree char *fault = plan_describe_fault(replay, sample);
@@ -68,6 +73,11 @@ char *plan_explain_failure(const Job *job, const Plan *plan, uint64_t sample, GB
             return g_strconcat(rounds_are_due(plan) ? "in a round of adaptation, " : "", message,
                                nullptr);
         }
+    }
+    if (fuel <= 0) {
+        return g_strdup_printf("sample %" PRIu64 " is invalid or does not end, and is slow to "
+                               "compute again; `ulam replay --sample %" PRIu64 "` shows why",
+                               sample, sample);
     }
     return g_strdup_printf("sample %" PRIu64 " failed the job, but %s", sample,
                            transcript ? "was sound when computed again: an extern is not "
