@@ -47,6 +47,7 @@ add_executable(ulam
     machine_local.c
     main.c
     replay.c
+    replay_samples.c
     serve.c
     slurm.c
     steer.c

@@ -4,6 +4,7 @@
 
 #include "cli/job_file.h"
 #include "cli/options.h"
+#include "cli/replay_samples.h"
 #include "cli/trial.h"
 #include "proto/number.h"
 #include "proto/param.h"
@@ -67,11 +68,25 @@ static void print_replay(const Replay *replay, const Job *job, uint64_t sample, 
     }
 }
 
-static bool read_sample(const char *text, uint64_t *sample, GError **error) {
-    if (!text) {
-        return error_set(error, ERROR_BAD_INPUT, "say which sample to replay, with --sample N");
+/* One sample, or else the job's first so many. */
+typedef struct {
+    uint64_t sample;
+    uint64_t first;
+} Wanted;
+
+static bool read_wanted(const char *sample, const char *first, Wanted *wanted, GError **error) {
+    if (sample && first) {
+        return error_set(error, ERROR_BAD_INPUT, "give --sample or --first, not both");
     }
-    return option_count("--sample", text, 0, MOST_SAMPLES - 1, sample, error);
+    if (first) {
+        return option_count("--first", first, 1, MOST_SAMPLES, &wanted->first, error);
+    }
+    if (!sample) {
+        return error_set(
+            error, ERROR_BAD_INPUT,
+            "say which sample to replay, with --sample N, or how many, with --first N");
+    }
+    return option_count("--sample", sample, 0, MOST_SAMPLES - 1, &wanted->sample, error);
 }
 
 static bool read_point(const char *text, const Job *job, uint64_t *point, GError **error) {
@@ -91,7 +106,19 @@ static Plan *adapted_plan(const Job *job, char **extern_options, GError **error)
     return device ? trial_plan(device, job, error) : nullptr;
 }
 
-static ExitStatus replay_job(const char *path, const JobOptions *options, uint64_t sample,
+static bool can_be_listed(const Job *job, const Externs *externs, GError **error) {
+    if (job->method != METHOD_PLAIN) {
+        return error_set(error, ERROR_BAD_INPUT,
+                         "--first needs \"method\": \"plain\", as the other methods' samples are "
+                         "weighted, and do not follow the model");
+    }
+    g_auto(GStrv) called = model_extern_names(job->source);
+    return externs || !called || !*called ||
+           error_set(error, ERROR_BAD_INPUT, "the model calls `%s`; give its code with --extern",
+                     *called);
+}
+
+static ExitStatus replay_job(const char *path, const JobOptions *options, Wanted wanted,
                              const char *point_text, char **extern_options, Format format) {
     uint64_t point = 1;
     g_autoptr(GError) error = nullptr;
@@ -106,6 +133,9 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
             "the job's seed is \"random\"; give the one that its result names, with --seed");
         return STATUS_BAD_INPUT;
     }
+    if (wanted.first > 0 && !can_be_listed(job, externs, &error)) {
+        return command_fail(error);
+    }
     g_autoptr(Plan) plan = nullptr;
     if (job->method != METHOD_PLAIN && !(plan = adapted_plan(job, extern_options, &error))) {
         return command_fail(error);
@@ -117,22 +147,29 @@ static ExitStatus replay_job(const char *path, const JobOptions *options, uint64
     if (model && externs) {
         model_set_caller(model, &caller.caller);
     }
-    g_autoptr(Replay) replay = model ? model_replay(model, job->seed, sample, &fault) : nullptr;
+    if (model && wanted.first > 0) {
+        bool is_listed = replay_samples(model, job->seed, wanted.first, format, &error);
+        return is_listed ? STATUS_DONE : command_fail(error);
+    }
+    g_autoptr(Replay) replay =
+        model ? model_replay(model, job->seed, wanted.sample, &fault) : nullptr;
     if (!replay) {
         return job_file_fail(path, &fault);
     }
-    print_replay(replay, job, sample, format);
+    print_replay(replay, job, wanted.sample, format);
     return STATUS_DONE;
 }
 
 static ExitStatus run(CommandLine *line) {
     g_autofree char *sample_text = nullptr;
+    g_autofree char *first_text = nullptr;
     g_autofree char *point_text = nullptr;
     g_auto(GStrv) extern_options = nullptr;
     g_auto(JobOptions) job_options = {};
     FormatOptions format_options = {};
     const GOptionEntry entries[] = {
         {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_text, "The sample's number, from 0", "N"},
+        {"first", 0, 0, G_OPTION_ARG_FILENAME, &first_text, "List the first N samples", "N"},
         {"point", 0, 0, G_OPTION_ARG_FILENAME, &point_text, "The point of the sweep, from 1", "N"},
         extern_option(&extern_options),
         G_OPTION_ENTRY_NULL,
@@ -143,20 +180,20 @@ static ExitStatus run(CommandLine *line) {
 
     g_autoptr(GError) error = nullptr;
     Format format = FORMAT_TABLE;
-    uint64_t sample = 0;
+    Wanted wanted = {};
     if (!command_line_parse(line, &error) ||
         !format_options_read(&format_options, &format, &error) ||
-        !read_sample(sample_text, &sample, &error)) {
+        !read_wanted(sample_text, first_text, &wanted, &error)) {
         return command_fail(error);
     }
-    return replay_job(command_line_operand(line), &job_options, sample, point_text, extern_options,
+    return replay_job(command_line_operand(line), &job_options, wanted, point_text, extern_options,
                       format);
 }
 
 const Command replay_command = {
     .name = "replay",
     .operand = "JOB",
-    .summary = "Compute one sample again, and show its variables",
+    .summary = "Compute samples again, and show their variables",
     .details = JOB_OPERAND_HELP,
     .run = run,
 };
