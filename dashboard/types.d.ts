@@ -25,11 +25,18 @@ interface Budget {
   verdict: "validated" | "undecided" | "rejected";
 }
 
-interface Output {
+interface Estimate {
   mean: number | null;
-  sd: number | null;
   stderr: number | null;
   interval: Pair | null;
+}
+
+/** An output, or a derived value, which has no sd. */
+interface Output extends Estimate {
+  sd?: number | null;
+  sd_interval?: Pair | null;
+  variance_reduction?: number | null;
+  differences?: Record<string, Estimate & { from: unknown }>;
   count?: number;
   hits?: number;
   effective_samples?: number;
@@ -38,6 +45,8 @@ interface Output {
   true_error?: number | null;
   quantiles?: Record<string, number | null>;
   quantile_intervals?: Record<string, Pair | null>;
+  tail_means?: Record<string, number | null>;
+  tail_mean_intervals?: Record<string, Pair | null>;
   first_order?: Record<string, number | null>;
   first_order_intervals?: Record<string, Pair | null>;
   total?: Record<string, number | null>;
@@ -51,6 +60,7 @@ interface Output {
 interface Point {
   params: Record<string, unknown>;
   outputs: Record<string, Output>;
+  derived?: Record<string, Output>;
 }
 
 interface Picture {
@@ -73,6 +83,7 @@ interface Job {
   seconds: number;
   progress?: number;
   outputs?: Record<string, Output>;
+  derived?: Record<string, Output>;
   points?: Point[];
   image?: Picture;
   warnings?: string[];

@@ -411,6 +411,15 @@ components:
         name: {type: [string, "null"]}
         samples: {type: [number, string]}
         params: {type: object}
+        antithetic: {type: boolean}
+        controls:
+          type: object
+          description: By output, the known means of others, as numbers or formulas
+          additionalProperties: {type: object, additionalProperties: {type: [number, string]}}
+        derived:
+          type: object
+          description: Formulas of the outputs' means, by name
+          additionalProperties: {type: string}
     Summary:
       type: object
       required: [id, name, state, samples, budget, seconds]
@@ -447,11 +456,22 @@ components:
             type: object
             required: [mean, sd, stderr, interval]
             properties:
+              count: {type: integer, description: The samples that met the condition after `given`}
+              variance_reduction: {type: [number, "null"], description: By antithetic pairs and controls}
+              sd_interval: {type: [array, "null"], description: With quantiles or coverage}
+              tail_mean_intervals: {type: object, description: By level}
               effective_samples: {type: integer, description: Under vegas and rare}
               failure_point:
                 type: object
                 description: Under rare, the inputs at which the event is likeliest
                 additionalProperties: {type: [number, "null"]}
+        derived:
+          type: object
+          additionalProperties: {type: object, required: [mean, stderr, interval]}
+        points:
+          type: array
+          description: Of a sweep. Each output and derived value has its `differences` from the points before
+          items: {type: object, required: [params, outputs]}
         workers:
           type: array
           items: {type: object, required: [name, kind, samples]}

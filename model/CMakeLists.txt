@@ -21,7 +21,6 @@ add_library(model STATIC
     factors.c
     filter.c
     fit/chebyshev.c
-    fit/cholesky.c
     fit/least_squares.c
     fit/marginal.c
     fit/quantiles.c

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/cholesky.h"
 #include "model/factors.h"
-#include "model/fit/cholesky.h"
 #include "model/linear.h"
 #include "model/routine.h"
 

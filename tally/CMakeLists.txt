@@ -17,4 +17,4 @@ add_library(tally
     weighted.c
     zoning.c
 )
-target_link_libraries(tally PUBLIC base PRIVATE model PkgConfig::gsl PkgConfig::sodium)
+target_link_libraries(tally PUBLIC base PRIVATE PkgConfig::gsl PkgConfig::sodium)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/fit/cholesky.h"
+#include "base/cholesky.h"
 #include "tally/deviation.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "model/fit/cholesky.h"
+#include "base/cholesky.h"
 #include "tally/regression.h"
 
 /* Of the second difference to the first. A ratio has that if its denominator is known to 15%. */

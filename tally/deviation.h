@@ -25,15 +25,14 @@ static inline double deviation_divisor(Reading reading, const Output *output, ui
     return reading_sum_over(reading, BANK_WEIGHTS, first + WEIGHT_V + replicate, 1);
 }
 
+/* It does not depend on how the streams are dealt into replicates. */
 static inline double deviation_mean(Reading reading, const Output *output, double count) {
     if (output->yes_no) {
         return (double)reading_total(reading, BANK_HITS, output->slot) / count;
     }
-    double mean = 0;
-    for (uint32_t i = 0; i < reading.layout->replicates; i++) {
-        mean += deviation_sum_over(reading, output, i, count);
-    }
-    return mean;
+    uint32_t replicates = reading.layout->replicates;
+    uint32_t first = reading.layout->first[BANK_SUM] + output->slot * replicates;
+    return tally_total_over(reading.tally, BANK_SUM, first, replicates, count);
 }
 
 /* A difference in d, in the output's own units. */

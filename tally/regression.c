@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/fit/cholesky.h"
+#include "base/cholesky.h"
 
 enum { MOST_SIZE = MOST_CONTROLS + 1, DEGREES_PER_CONTROL = 4 };
 

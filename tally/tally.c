@@ -236,3 +236,15 @@ double tally_sum_over(const Tally *tally, uint32_t bank, uint32_t cell, double d
     const ExactSum *sum = read_cell(&tally->rows[bank], cell).sum;
     return sum ? exact_sum_over(sum, divisor) : 0;
 }
+
+double tally_total_over(const Tally *tally, uint32_t bank, uint32_t first, uint32_t count,
+                        double divisor) {
+    ExactSum total = {};
+    for (uint32_t cell = first; cell < first + count; cell++) {
+        const ExactSum *sum = read_cell(&tally->rows[bank], cell).sum;
+        if (sum) {
+            exact_sum_merge(&total, sum);
+        }
+    }
+    return exact_sum_over(&total, divisor);
+}

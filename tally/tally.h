@@ -61,3 +61,7 @@ double tally_extreme(const Tally *tally, uint32_t bank, uint32_t cell);
 
 /* The sum divided by `divisor`, or NaN if an addend was not finite. */
 double tally_sum_over(const Tally *tally, uint32_t bank, uint32_t cell, double divisor);
+
+/* The same, of the exact total of `count` cells in a row. */
+double tally_total_over(const Tally *tally, uint32_t bank, uint32_t first, uint32_t count,
+                        double divisor);

@@ -1,7 +1,7 @@
 /* The correlation of scores, against the cases that have a closed form. */
 #include <gsl/gsl_cdf.h>
 
-#include "model/fit/cholesky.h"
+#include "base/cholesky.h"
 #include "model/fit/marginal.h"
 #include "tests/unit.h"
 

@@ -346,7 +346,9 @@ TEST(of_paired_differences) {
     }
 }
 
-int main(void) {
+/* An argument such as "of_*" picks tests by name. */
+int main(int count, char **arguments) {
+    cmocka_set_test_filter(count > 1 ? arguments[1] : "*");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(at_a_fixed_budget),
         cmocka_unit_test(when_stopped_by_a_tolerance),

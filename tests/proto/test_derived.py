@@ -10,13 +10,15 @@ PAIR = Z + "w ~ normal(0, 1)\noutput a = 3 + z\noutput b = 2 + 0.6 * z + 0.8 * w
 
 
 @pytest.mark.parametrize("keys", [{}, {"arithmetic": "f32"}, {"arithmetic": "fixed", "fraction_bits": 24},
-                                  {"sensitivity": True}, {"on_invalid": "skip"}, {"covariance": True}], ids=str)
+                                  {"sensitivity": True}, {"on_invalid": "skip"}, {"covariance": True}],
+                         ids=str)
 def test_the_error_of_a_ratio(ulam, keys):
     result = ulam.result({"model": PAIR, "derived": {"ratio": "a / b"}, "samples": 2e5, **keys})
     ratio = result["derived"]["ratio"]
     assert ratio["mean"] == result["outputs"]["a"]["mean"] / result["outputs"]["b"]["mean"]
     assert ratio["stderr"] == pytest.approx(math.sqrt((1 - 2 * 1.5 * 0.6 + 1.5**2) / 4 / 2e5), rel=0.02)
-    assert ratio["interval"] == pytest.approx([ratio["mean"] + k * ratio["stderr"] for k in (-1.96, 1.96)], rel=1e-6)
+    assert ratio["interval"] == pytest.approx([ratio["mean"] + k * ratio["stderr"] for k in (-1.96, 1.96)],
+                                              rel=1e-6)
     assert result["warnings"] == []
 
 
@@ -37,7 +39,8 @@ def test_a_ratio_of_rare_events(ulam):
 
 
 def test_a_formula_may_use_params_constants_functions_arrays_and_earlier_formulas(ulam):
-    model = "fn twice(x) = two * x\ntwo = 2\nx[20] ~ uniform(0, 2)\noutput x\noutput far = x[1] given x[1] > 1"
+    model = ("fn twice(x) = two * x\ntwo = 2\n"
+             "x[20] ~ uniform(0, 2)\noutput x\noutput far = x[1] given x[1] > 1")
     derived = {"total": "sum(x)", "shares": "x / total", "f": "twice(shares[2]) + k * far", "fixed": "k^2"}
     result = ulam.result({"model": model, "params": {"k": 3}, "derived": derived, "reference": {"total": 20}})
     values = result["derived"]
@@ -73,7 +76,8 @@ def test_a_tolerance_judges_derived_values(ulam):
 
 
 def test_a_grid_gives_values_without_errors(ulam):
-    job = {"model": "u ~ uniform(0, k)\noutput u", "sampler": "grid", "derived": {"f": "2 * u"}, "sweep": {"k": [1, 3]}}
+    job = {"model": "u ~ uniform(0, k)\noutput u", "sampler": "grid", "derived": {"f": "2 * u"},
+           "sweep": {"k": [1, 3]}}
     f = ulam.result(job)["points"][1]["derived"]["f"]
     assert (f["mean"], f["stderr"], f["interval"]) == (pytest.approx(3), None, None)
     assert f["differences"]["k"] == {"from": 1, "mean": pytest.approx(2), "stderr": None, "interval": None}
@@ -113,7 +117,8 @@ def test_differences_are_from_the_point_before_along_each_param(ulam, keys):
         {}, {"s": 1}, {"k": 0}, {"k": 0, "s": 1}, {"k": 0.01}, {"k": 0.01, "s": 1}]
     for point, steps in zip(points, found):
         for name, step in steps.items():
-            assert_near(step, call_value(**point["params"]) - call_value(**{**point["params"], name: step["from"]}))
+            assert_near(step,
+                        call_value(**point["params"]) - call_value(**{**point["params"], name: step["from"]}))
 
 
 def test_a_paired_difference_is_far_surer_than_its_ends(ulam):
@@ -125,12 +130,14 @@ def test_a_paired_difference_is_far_surer_than_its_ends(ulam):
 
 
 def test_with_few_streams_a_difference_has_the_sum_of_the_errors(ulam):
-    first, second = (point["outputs"]["call"] for point in ulam.result({**CALLS, "samples": 100})["points"][:2])
+    first, second = (point["outputs"]["call"]
+                     for point in ulam.result({**CALLS, "samples": 100})["points"][:2])
     assert second["differences"]["s"]["stderr"] == first["stderr"] + second["stderr"]
 
 
 def test_everything_is_shown_and_survives_a_restart(ulam, every_way):
-    job = {"model": Z + "output y = exp(k * z)\noutput z", "sweep": {"k": [0.5, 1]}, "derived": {"f": "log(y)"},
+    job = {"model": Z + "output y = exp(k * z)\noutput z", "sweep": {"k": [0.5, 1]},
+           "derived": {"f": "log(y)"},
            "antithetic": True, "controls": {"y": {"z": "0 * k"}}, "samples": 50001}
     whole, *others = [ulam.result(job, *way) for way in every_way]
     ulam.result(job, "--samples", 10001, "--db", "kept.db")

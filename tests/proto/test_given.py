@@ -20,7 +20,8 @@ def tail(x):
 @pytest.mark.parametrize("keys", [{}, {"arithmetic": "f32"}, {"sampler": "sobol"}, {"on_invalid": "skip"},
                                   {"arithmetic": "fixed", "fraction_bits": 24}], ids=str)
 def test_a_conditional_mean(ulam, keys):
-    model = Z + "output far = z > 2\noutput y = z given z > 2\noutput further = z > 2.5\n  given far\noutput z"
+    model = Z + ("output far = z > 2\noutput y = z given z > 2\n"
+                 "output further = z > 2.5\n  given far\noutput z")
     result = ulam.result({"model": model, "samples": 2**20, **keys})
     far, y, further, z = result["outputs"].values()
     assert y["count"] == further["count"] == far["hits"] and "count" not in z
@@ -53,7 +54,8 @@ def test_arrays_take_one_condition_or_one_for_each_element(ulam, length):
 
 
 def test_the_same_bits_on_any_device(ulam, every_way):
-    model = Z + ("x[20] ~ uniform(0, 1)\nn = 0\nwhile n < 50 * x[1] { n += 1 }\noutput y = log(z) + n given z > k\n"
+    model = Z + ("x[20] ~ uniform(0, 1)\nn = 0\nwhile n < 50 * x[1] { n += 1 }\n"
+                 "output y = log(z) + n given z > k\n"
                  "output w = x given x > 0.9\noutput hit = x[1] < 0.5 given z < k")
     job = {"model": model, "samples": 20001, "quantiles": [0.5], "sweep": {"k": [0, 1, 2]}}
     first, *others = [ulam.result(job, *way) for way in every_way]
@@ -66,7 +68,8 @@ def test_a_condition_that_is_never_met(ulam):
     result = ulam.result(job, status=3)
     never = result["points"][1]["outputs"]["y"]
     assert (never["count"], never["mean"], never["interval"]) == (0, None, None)
-    assert result["warnings"] == ["y (at k = 8): no sample met the condition after `given`, so there is no estimate"]
+    assert result["warnings"] == [
+        "y (at k = 8): no sample met the condition after `given`, so there is no estimate"]
 
 
 def test_a_covariance_needs_one_condition(ulam):

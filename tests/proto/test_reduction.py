@@ -9,9 +9,11 @@ U = "u ~ uniform(0, 1)\n"
 
 
 @pytest.mark.parametrize("keys", [{}, {"sampler": "philox"}, {"sampler": "mt19937"}, {"arithmetic": "f64"},
-                                  {"arithmetic": "f32"}, {"arithmetic": "fixed", "fraction_bits": 24}], ids=str)
+                                  {"arithmetic": "f32"}, {"arithmetic": "fixed", "fraction_bits": 24}],
+                         ids=str)
 def test_each_odd_sample_mirrors_the_one_before(ulam, keys):
-    model = Z + U + "t ~ exponential(rate=1)\ns = 0\nwhile s < u * (1 - u) * 40 { s += 1; w ~ normal(0, 1); z += w }"
+    model = Z + U + ("t ~ exponential(rate=1)\ns = 0\n"
+                     "while s < u * (1 - u) * 40 { s += 1; w ~ normal(0, 1); z += w }")
     job = {"model": model + "\noutput y = [z, u, exp(-t)]", "antithetic": True, **keys}
     samples = [ulam.json("replay", "-", "--sample", n, job=job)["outputs"]["y"] for n in (6, 7, 8)]
     assert [a + b for a, b in zip(*samples[:2])] == pytest.approx([0, 1, 1], abs=1e-5)
@@ -19,7 +21,8 @@ def test_each_odd_sample_mirrors_the_one_before(ulam, keys):
 
 
 def test_the_variance_that_pairs_save(ulam):
-    model = Z + U + "g ~ gamma(shape=3, scale=1)\noutput y = exp(u)\noutput even = z^2\noutput odd = z\noutput g"
+    model = Z + U + ("g ~ gamma(shape=3, scale=1)\n"
+                     "output y = exp(u)\noutput even = z^2\noutput odd = z\noutput g")
     result = ulam.result({"model": model, "antithetic": True, "samples": 1000001})
     y, even, odd, g = result["outputs"].values()
     variance, covariance = (math.e**2 - 1) / 2 - (math.e - 1)**2, math.e - (math.e - 1)**2
@@ -60,7 +63,8 @@ def test_the_variance_that_a_control_saves(ulam, keys):
     plain = ulam.result(job)["outputs"]
     outputs = ulam.result({**job, "controls": {"y": {"u": 0.5}}})["outputs"]
     variance, covariance = (math.e**2 - 1) / 2 - (math.e - 1)**2, (3 - math.e) / 2
-    assert outputs["y"]["variance_reduction"] == pytest.approx(1 / (1 - 12 * covariance**2 / variance), rel=0.02)
+    assert outputs["y"]["variance_reduction"] == pytest.approx(1 / (1 - 12 * covariance**2 / variance),
+                                                               rel=0.02)
     assert_near(outputs["y"], math.e - 1)
     assert outputs["u"] == plain["u"]
     assert all(outputs["y"].get(key) == plain["y"].get(key) for key in ("sd", "total", "total_intervals"))

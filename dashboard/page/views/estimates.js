@@ -21,12 +21,16 @@ const optional = (heading, key, cell) => ({
 });
 
 /** @param {Row} row */
-const spreadError = (row) => row.sd && row.sd / 100;
+const spreadError = (row) => (row.sd ? row.sd / 100 : null);
 
 /** @param {Job} job @returns {Row[]} */
 const rowsOf = (job) =>
-  (job.points ?? [{ params: {}, outputs: job.outputs ?? {} }]).flatMap((point) =>
-    Object.entries(point.outputs).map(([name, output]) => ({ ...output, name, point: pointName(point) })),
+  (job.points ?? [{ params: {}, outputs: job.outputs ?? {}, derived: job.derived }]).flatMap((point) =>
+    Object.entries({ ...point.outputs, ...point.derived }).map(([name, output]) => ({
+      ...output,
+      name,
+      point: pointName(point),
+    })),
   );
 
 /** @param {Row} row */
@@ -36,7 +40,34 @@ const levelsOf = (row) =>
     level,
     value,
     range: row.quantile_intervals?.[level],
+    tail: row.tail_means?.[level],
+    tailRange: row.tail_mean_intervals?.[level],
   }));
+
+/** @param {Row} row */
+const differencesOf = (row) =>
+  Object.entries(row.differences ?? {}).map(([param, difference]) => ({
+    ...row,
+    ...difference,
+    from: pointName({ params: { [param]: difference.from }, outputs: {} }),
+  }));
+
+/** @param {string} heading @returns {import("../table.js").Column<Row>[]} */
+const estimateColumns = (heading) => [
+  { heading, cell: (row) => rounded(row.mean, row.stderr), number: true },
+  { heading: "Standard error", cell: (row) => rounded(row.stderr, row.stderr), number: true },
+  { heading: "Interval", cell: (row) => bounds(row.interval, row.stderr), number: true },
+];
+
+/** @param {Row} row */
+const varianceCut = ({ variance_reduction: factor }) =>
+  factor ? `${rounded(factor, factor / 10)}×` : NOTHING;
+
+function differenceTable() {
+  /** @type {import("../table.js").Column<ReturnType<typeof differencesOf>[number]>[]} */
+  const columns = [...names, { heading: "From", cell: (row) => row.from }, ...estimateColumns("Difference")];
+  return table(columns);
+}
 
 /** An output's inputs, the most important first. @param {Row} row */
 const budgetOf = (row) =>
@@ -89,10 +120,10 @@ function failurePointTable() {
 export function estimateTables() {
   const means = table([
     ...names,
-    { heading: "Mean", cell: (row) => rounded(row.mean, row.stderr), number: true },
-    { heading: "Standard error", cell: (row) => rounded(row.stderr, row.stderr), number: true },
-    { heading: "Interval", cell: (row) => bounds(row.interval, row.stderr), number: true },
+    ...estimateColumns("Mean"),
     { heading: "Sd", cell: (row) => rounded(row.sd, spreadError(row)), number: true },
+    optional("Its interval", "sd_interval", (row) => bounds(row.sd_interval, reach(row.sd_interval))),
+    optional("Variance cut", "variance_reduction", varianceCut),
     optional("Count", "count", (row) => (row.count === undefined ? NOTHING : count(row.count))),
     optional("Hits", "hits", (row) => (row.hits === undefined ? NOTHING : count(row.hits))),
     optional("Effective samples", "effective_samples", (row) =>
@@ -108,17 +139,32 @@ export function estimateTables() {
     { heading: "Level", cell: (row) => row.level, number: true },
     { heading: "Quantile", cell: (row) => rounded(row.value, reach(row.range)), number: true },
     { heading: "Interval", cell: (row) => bounds(row.range, reach(row.range)), number: true },
+    {
+      heading: "Tail mean",
+      cell: (row) => rounded(row.tail, reach(row.tailRange ?? row.range)),
+      number: true,
+    },
+    { heading: "Interval", cell: (row) => bounds(row.tailRange, reach(row.tailRange)), number: true },
   ];
+  const differences = differenceTable();
   const quantiles = table(columns);
   const budget = budgetTable();
   const failures = failurePointTable();
   const gum = gumTables(names);
   return {
-    elements: [means.element, quantiles.element, budget.element, failures.element, ...gum.elements],
+    elements: [
+      means.element,
+      differences.element,
+      quantiles.element,
+      budget.element,
+      failures.element,
+      ...gum.elements,
+    ],
     /** @param {Job} job */
     show(job) {
       const rows = rowsOf(job);
       means.show(rows);
+      differences.show(rows.flatMap(differencesOf));
       quantiles.show(rows.flatMap(levelsOf));
       budget.show(rows.flatMap(budgetOf));
       failures.show(rows.flatMap(failurePointOf));

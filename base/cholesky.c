@@ -1,4 +1,4 @@
-#include "model/fit/cholesky.h"
+#include "base/cholesky.h"
 
 #include <glib.h>
 #include <math.h>
