@@ -113,6 +113,7 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
         .needs = run->needs,
         .externs = &run->job->externs,
         .program = plan_program(run->plan, first_stage(run)),
+        .points = plan_points(run->plan),
         .local_only = run->phase == PHASE_PILOT,
     };
     if (run->phase == PHASE_MAIN) {

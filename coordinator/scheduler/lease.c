@@ -4,6 +4,8 @@
 
 #include "coordinator/scheduler/state.h"
 
+enum { POINTS_A_PROBE_IS_WORTH = 4 };
+
 /* Seconds of computing. A worker that has not been timed is assumed to be brief. */
 double lease_estimate(const Standing *standing, Range range) {
     double rate = standing_rate(standing);
@@ -14,10 +16,25 @@ static uint64_t first_sample(const Lease *lease) {
     return lease->range.first * ledger_stream_length(lease->task->spec.ledger);
 }
 
+/* Work waits for the interpreter's answer to a probe, so that of a long sweep is cut short. */
+static uint64_t probe_samples(const Task *task) {
+    uint64_t whole = range_size(task->probe) * ledger_stream_length(task->spec.ledger);
+    return MAX(whole / MAX(task->spec.points / POINTS_A_PROBE_IS_WORTH, 1), 1);
+}
+
+static bool is_probe(const Lease *lease) {
+    return !lease->piece && !lease->audit;
+}
+
 static uint64_t sample_count(const Lease *lease) {
-    const Ledger *ledger = lease->task->spec.ledger;
-    return lease->piece || lease->audit ? ledger_samples_in(ledger, lease->range)
-                                        : range_size(lease->range) * ledger_stream_length(ledger);
+    return is_probe(lease) ? probe_samples(lease->task)
+                           : ledger_samples_in(lease->task->spec.ledger, lease->range);
+}
+
+static double streams_run(const Lease *lease) {
+    const Task *task = lease->task;
+    return is_probe(lease) ? (double)probe_samples(task) / ledger_stream_length(task->spec.ledger)
+                           : (double)range_size(lease->range);
 }
 
 static bool is_late_stage(const Lease *lease) {
@@ -135,7 +152,7 @@ void lease_give_up(Scheduler *scheduler, Lease *lease) {
     if (ended.piece && !ended.piece->leases) {
         task_reopen(scheduler, ended.task, ended.range, ended.piece->strikes);
         piece_free(ended.task, ended.piece);
-    } else if (!ended.piece && !ended.audit) {
+    } else if (is_probe(&ended)) {
         give_up_probe(scheduler, ended.task, ended.member);
     }
 }
@@ -153,8 +170,7 @@ void lease_revoke(Scheduler *scheduler, Lease *lease) {
 static void take_timing(const Scheduler *scheduler, const Lease *lease, double seconds) {
     Standing *standing = standing_of(lease->task, lease->member);
     if (standing->warm || lease->member == scheduler->referee) {
-        standing_set_rate(lease->task, standing,
-                          standing->streams / 2 + (double)range_size(lease->range),
+        standing_set_rate(lease->task, standing, standing->streams / 2 + streams_run(lease),
                           standing->seconds / 2 + seconds);
     }
     standing->warm = true;

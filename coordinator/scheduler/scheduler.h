@@ -27,6 +27,7 @@ typedef struct {
     GBytes *program;
     GBytes *late_program; /* from `late_sample` on, which starts a segment; may be NULL */
     uint64_t late_sample;
+    size_t points;   /* of a sweep: each stream runs them all */
     bool paused;     /* to begin with */
     bool local_only; /* all else rests on it, so no remote worker is given it, but for externs */
 

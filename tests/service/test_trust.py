@@ -118,3 +118,10 @@ def test_a_state_directory_admits_one_coordinator(cluster, ulam):
     second = ulam("serve", "--state", cluster.state, "--port", 0, "--worker-port", 0)
     assert (second.returncode, "in use" in second.stderr) == (1, True)
     assert cluster.ask("jobs") == []
+
+
+def test_a_worker_passes_the_short_probe_of_a_long_sweep(cluster, ulam):
+    job = {"model": "z ~ normal(0, 1); output y = k * z", "sweep": {"k": list(range(1, 41))}, "samples": 1e4}
+    cluster.serve("--no-worker")
+    cluster.worker("remote", "--threads", 1)
+    assert cluster.result(cluster.submit(job))["digest"] == ulam.result(job)["digest"]
