@@ -34,9 +34,9 @@ def children_cpu_seconds() -> float:
 
 
 def budget_lasting(seconds: float, time_of: Callable[[int], float], samples: int = 10_000) -> int:
-    """The samples that take about so long, whatever the time to start."""
+    """The samples that take about so long, beyond the time of the first few."""
     start = taken = time_of(samples)
-    while taken - start < seconds / 5:
-        samples *= 4
+    while taken - start < seconds * 0.7:
+        samples = round(samples * seconds / max(taken - start, seconds / 20))
         taken = time_of(samples)
-    return round(samples * seconds / (taken - start))
+    return samples
