@@ -15,6 +15,7 @@ add_library(model STATIC
     draw_statement.c
     draws.c
     elaborator.c
+    evaluator.c
     expression.c
     extern_call.c
     extern_versions.c
@@ -30,6 +31,7 @@ add_library(model STATIC
     fixed_sums.c
     flatten.c
     form.c
+    formula.c
     generator.c
     grid.c
     index.c
@@ -70,6 +72,7 @@ add_library(model STATIC
     source.c
     span.c
     statement.c
+    subtotals.c
     summary.c
     survey.c
     tangent.c

@@ -38,4 +38,3 @@ add_library(proto
 )
 target_link_libraries(proto PUBLIC model tally PkgConfig::jansson PkgConfig::sodium PkgConfig::zmq)
 target_link_libraries(proto PRIVATE adapt PkgConfig::png)
-target_sources(model PRIVATE ../model/evaluator.c ../model/formula.c ../model/subtotals.c)

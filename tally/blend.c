@@ -85,8 +85,7 @@ static double share_in(const Part *part, uint32_t replicate) {
     return deviation_divisor(part->reading, part->output, replicate) / part->divisor;
 }
 
-/* What each replicate adds to the blend's error. Newly allocated. */
-static double *residuals_of(const Blend *blend) {
+double *blend_residuals(const Blend *blend) {
     uint32_t replicates = first_part(blend)->reading.layout->replicates;
     double *residuals = g_new0(double, replicates);
     for (const Part *part = first_part(blend); part < end_of_parts(blend); part++) {
@@ -121,7 +120,7 @@ static Spread spread_among(double groups, double error, double skewness) {
 
 static Spread spread_of_replicates(const Blend *blend) {
     uint32_t replicates = first_part(blend)->reading.layout->replicates;
-    g_autofree double *residuals = residuals_of(blend);
+    g_autofree double *residuals = blend_residuals(blend);
     double error = norm_of(residuals, replicates);
     double skewness = 0;
     for (uint32_t i = 0; i < replicates && error > 0; i++) {
@@ -208,26 +207,28 @@ Spread blend_seen_spread(const Blend *blend) {
 
 /* Sobol points on a smooth model truly do better than one sample in the count. */
 static bool may_hide_samples(const Part *part, double seen_error) {
-    return part->reading.layout->design == DESIGN_RANDOM || part->output->yes_no ||
-           seen_error <= DBL_EPSILON * part->step;
+    return part->reading.layout->design == DESIGN_RANDOM || seen_error <= DBL_EPSILON * part->step;
 }
 
 Spread blend_spread(const Blend *blend) {
     Spread spread = blend_seen_spread(blend);
-    double unseen = 0;
-    double rounding = 0;
+    double unseen_hits = 0;
+    double least = 0;
     double bias = 0;
     for (const Part *part = first_part(blend); part < end_of_parts(blend); part++) {
-        if (may_hide_samples(part, spread.standard_error)) {
-            unseen = MAX(unseen, UNSEEN_SAMPLES * part->step / part->count);
+        double unseen = UNSEEN_SAMPLES * part->step / part->count;
+        if (part->output->yes_no) {
+            unseen_hits = MAX(unseen_hits, unseen);
+        } else if (may_hide_samples(part, spread.standard_error)) {
+            least = MAX(least, unseen);
         }
         if (!needs_replicates(blend)) {
-            rounding = MAX(rounding, sqrt(SMALLEST_VARIANCE_SHARE / part->count) * part->step);
+            least = MAX(least, sqrt(SMALLEST_VARIANCE_SHARE / part->count) * part->step);
         }
-        rounding = MAX(rounding, DBL_EPSILON * part->magnitude);
+        least = MAX(least, DBL_EPSILON * part->magnitude);
         bias = MAX(bias, part->reading.layout->draw_bias * part->step);
     }
-    const double errors[] = {spread.standard_error, unseen, rounding, bias};
+    const double errors[] = {MAX(least, spread.standard_error), unseen_hits, bias};
     spread.standard_error = norm_of(errors, G_N_ELEMENTS(errors));
     return spread;
 }
@@ -241,8 +242,8 @@ void estimate_take_spread(Estimate *estimate, Spread spread) {
 
 static double correlation_of_replicates(const Blend *one, const Blend *other) {
     uint32_t replicates = first_part(one)->reading.layout->replicates;
-    g_autofree double *left = residuals_of(one);
-    g_autofree double *right = residuals_of(other);
+    g_autofree double *left = blend_residuals(one);
+    g_autofree double *right = blend_residuals(other);
     double left_norm = norm_of(left, replicates);
     double right_norm = norm_of(right, replicates);
     double correlation = 0;

@@ -33,6 +33,9 @@ Spread blend_seen_spread(const Blend *blend);
 /* The same, allowing for rare samples in which they do not cancel, and for rounding. */
 Spread blend_spread(const Blend *blend);
 
+/* What each replicate adds to the blend's error. Newly allocated. */
+double *blend_residuals(const Blend *blend);
+
 /* Gives the estimate that error bar. */
 void estimate_take_spread(Estimate *estimate, Spread spread);
 

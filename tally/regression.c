@@ -1,6 +1,7 @@
 #include "tally/regression.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/cholesky.h"
 
@@ -13,14 +14,16 @@ enum { MOST_SIZE = MOST_CONTROLS + 1, DEGREES_PER_CONTROL = 4 };
 typedef struct {
     Blend blends[MOST_SIZE];
     double errors[MOST_SIZE];
-    double strays[MOST_SIZE]; /* from the known mean */
+    double strays[MOST_SIZE];             /* from the known mean */
+    double factor[MOST_SIZE * MOST_SIZE]; /* of the correlations */
     size_t size;
 } Problem;
 
 typedef struct {
     double coefficients[MOST_SIZE];
-    uint32_t used;   /* the controls that others do not already account for */
-    double leverage; /* the square of how far they stray, in standard errors */
+    double strays[MOST_SIZE]; /* of the controls' uncorrelated combinations, in standard errors */
+    uint32_t used;            /* the controls that others do not already account for */
+    double leverage;          /* the sum of the strays' squares */
 } Fit;
 
 static void problem_clear(Problem *problem) {
@@ -71,40 +74,80 @@ static bool add_controls(Problem *problem, Reading reading, const Output *output
     return contradicted;
 }
 
-/* The factor's last row is the output in terms of uncorrelated combinations of the controls. */
-static Fit solve(const Problem *problem, const double *factor) {
+/* From a value for each control to one for each of their uncorrelated combinations. */
+static void decorrelate(const Problem *problem, double *values) {
+    for (size_t i = 0; i + 1 < problem->size; i++) {
+        const double *row = problem->factor + i * problem->size;
+        double left = values[i] / problem->errors[i];
+        for (size_t j = 0; j < i; j++) {
+            left -= row[j] * values[j];
+        }
+        values[i] = row[i] > 0 ? left / row[i] : 0;
+    }
+}
+
+/* The factor's last row is the output in terms of those combinations. */
+static Fit solve(const Problem *problem) {
     size_t size = problem->size;
     size_t last = size - 1;
     Fit fit = {};
-    double strays[MOST_SIZE];
+    memcpy(fit.strays, problem->strays, sizeof fit.strays);
+    decorrelate(problem, fit.strays);
     for (size_t i = 0; i < last; i++) {
-        const double *row = factor + i * size;
-        double left = problem->strays[i] / problem->errors[i];
-        for (size_t j = 0; j < i; j++) {
-            left -= row[j] * strays[j];
-        }
-        strays[i] = row[i] > 0 ? left / row[i] : 0;
-        fit.coefficients[i] = factor[last * size + i];
-        fit.leverage += strays[i] * strays[i];
-        fit.used += row[i] > 0;
+        fit.coefficients[i] = problem->factor[last * size + i];
+        fit.leverage += fit.strays[i] * fit.strays[i];
+        fit.used += problem->factor[i * size + i] > 0;
     }
-    cholesky_back_substitute(factor, size, fit.coefficients);
+    cholesky_back_substitute(problem->factor, size, fit.coefficients);
     for (size_t i = 0; i < last; i++) {
         fit.coefficients[i] *= problem->errors[last] / problem->errors[i];
     }
     return fit;
 }
 
+/* A replicate with a point far out in a tail draws the fit to itself, and so hides its own
+   residual. This is the error by the jackknife, which predicts each replicate from the others. */
+static double jackknife_error(const Problem *problem, const Fit *fit, const Blend *blend,
+                              uint32_t replicates) {
+    g_autoptr(GPtrArray) controls = g_ptr_array_new_with_free_func(g_free);
+    while (controls->len + 1 < problem->size) {
+        g_ptr_array_add(controls, blend_residuals(&problem->blends[controls->len]));
+    }
+    g_autofree double *residuals = blend_residuals(blend);
+    double bessel = replicates / (replicates - 1.0);
+    for (uint32_t i = 0; i < replicates; i++) {
+        double place[MOST_SIZE] = {};
+        for (guint k = 0; k < controls->len; k++) {
+            place[k] = ((const double *)controls->pdata[k])[i];
+        }
+        decorrelate(problem, place);
+        double weight = 1;
+        double freedom = 1 / bessel;
+        for (guint k = 0; k < controls->len; k++) {
+            weight -= bessel * place[k] * fit->strays[k];
+            freedom -= bessel * place[k] * place[k];
+        }
+        residuals[i] *= weight / MAX(freedom, 1.0 / replicates);
+    }
+    return norm_of(residuals, replicates) / sqrt(bessel);
+}
+
 /* The error is that of a regression's prediction at the known means. */
-static void correct(Estimate *estimate, const Problem *problem, const Fit *fit, Blend *blend) {
+static void correct(Estimate *estimate, const Layout *layout, const Problem *problem,
+                    Blend *blend) {
+    Fit fit = solve(problem);
     for (size_t i = 0; i + 1 < problem->size; i++) {
-        estimate->mean -= fit->coefficients[i] * problem->strays[i];
-        blend_add_blend(blend, &problem->blends[i], -fit->coefficients[i]);
+        estimate->mean -= fit.coefficients[i] * problem->strays[i];
+        blend_add_blend(blend, &problem->blends[i], -fit.coefficients[i]);
     }
     Spread spread = blend_spread(blend);
     double degrees = (double)spread.degrees;
-    spread.degrees -= MIN(fit->used, spread.degrees);
-    spread.standard_error *= sqrt((degrees + fit->leverage) / (double)spread.degrees);
+    spread.degrees -= MIN(fit.used, spread.degrees);
+    spread.standard_error *= sqrt((degrees + fit.leverage) / (double)spread.degrees);
+    if (layout->design == DESIGN_REPLICATED) {
+        double error = jackknife_error(problem, &fit, blend, layout->replicates);
+        spread.standard_error = MAX(error, spread.standard_error);
+    }
     estimate_take_spread(estimate, spread);
 }
 
@@ -120,10 +163,8 @@ void regression_apply(Estimate *estimate, Reading reading, const Output *output,
     estimate->contradicted = add_controls(&problem, reading, output);
     estimate->plain_error = estimate->plain_error ?: estimate->standard_error;
     bool is_due = problem.size > 0 && estimate->degrees >= DEGREES_PER_CONTROL * problem.size;
-    double factor[MOST_SIZE * MOST_SIZE];
     if (is_due && can_be_fitted(estimate) && add_variable(&problem, reading, output, estimate) &&
-        blend_factor(problem.blends, problem.size, factor)) {
-        Fit fit = solve(&problem, factor);
-        correct(estimate, &problem, &fit, blend);
+        blend_factor(problem.blends, problem.size, problem.factor)) {
+        correct(estimate, reading.layout, &problem, blend);
     }
 }

@@ -147,6 +147,17 @@ def test_a_sensitivity_budget_is_ranked(page, visit, server, cluster):
     assert page.find(f"{first_row}//progress").get_property("value") == pytest.approx(0.9, abs=0.01)
 
 
+def test_derived_values_differences_and_the_variance_cut_are_shown(page, visit, server, cluster):
+    job = {"model": "z ~ normal(0, 1); output y = k * exp(z); output z", "sweep": {"k": [1, 3]},
+           "quantiles": [0.9], "derived": {"twice": "2 * y"}, "controls": {"y": {"z": 0}}}
+    cluster.result(cluster.submit(job))
+    visit()
+    page.click("Job 1")
+    assert "×" in page.find("//table[.//th = 'Variance cut']/tbody/tr[1]").text
+    page.see("Tail mean")
+    assert re.search(r"twice\s+k = 1\s+6\.[56]", page.find("//table[.//th = 'Difference']/tbody/tr[3]").text)
+
+
 def test_a_rare_event_has_its_failure_point(page, visit, server, cluster):
     job = {"model": "load ~ normal(10, 2); output y = load > 22", "method": "rare", "samples": 1e4}
     cluster.result(cluster.submit(job))

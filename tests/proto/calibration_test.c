@@ -337,12 +337,14 @@ TEST(of_paired_differences) {
     double from = gsl_cdf_ugaussian_Q(1);
     double to = gsl_cdf_ugaussian_Q(1.01);
     for (size_t i = 0; i < (long_tests() ? G_N_ELEMENTS(budgets) : 2); i++) {
-        CALIBRATE("max(z - k, 0); output hit = z > k", budgets[i],
+        Claim hit = CLAIM("points/1/outputs/hit/differences/k/interval", to - from);
+        Claim ratio = CLAIM("points/1/derived/f/differences/k/interval",
+                            normal_excess(1.01) / to - normal_excess(1) / from);
+        /* Sobol points leave an error of three hits here, to which two unseen ones are added. */
+        hit.may_cover_more = ratio.may_cover_more = strstr(budgets[i], "sobol");
+        CALIBRATE("max(z - k, 0); output hit = z > k", budgets[i], hit, ratio,
                   CLAIM("points/1/outputs/y/differences/k/interval",
-                        normal_excess(1.01) - normal_excess(1)),
-                  CLAIM("points/1/outputs/hit/differences/k/interval", to - from),
-                  CLAIM("points/1/derived/f/differences/k/interval",
-                        normal_excess(1.01) / to - normal_excess(1) / from));
+                        normal_excess(1.01) - normal_excess(1)));
     }
 }
 
