@@ -1,5 +1,6 @@
 add_library(report
     bench_report.c
+    gum_rows.c
     history.c
     page.c
     plot.c
@@ -7,6 +8,7 @@ add_library(report
     report_plots.c
     result_csv.c
     result_fields.c
+    result_rows.c
     result_tables.c
     table.c
     text.c

@@ -4,16 +4,8 @@
 #include <string.h>
 
 #include "proto/number.h"
-#include "report/result_fields.h"
+#include "report/gum_rows.h"
 #include "report/text.h"
-
-/* A table whose rows each start with the swept params and an output's name. */
-typedef struct {
-    Table *table;
-    json_t *swept;   /* any point's params */
-    unsigned extras; /* a bit for each of `extras` that it has */
-    bool filled;
-} Sheet;
 
 static const char *stop_phrase(const json_t *result) {
     const char *stop = json_string_value(json_object_get(result, "stopped_by"));
@@ -47,33 +39,6 @@ char *result_headline(const json_t *result) {
                                json_object_get(result, "points") ? "up to " : "", invalid);
     }
     return g_string_free(line, FALSE);
-}
-
-static void begin_row(Sheet *sheet, const Finding *finding) {
-    const char *name = nullptr;
-    json_t *unused = nullptr;
-    json_object_foreach(sheet->swept, name, unused) {
-        g_autofree char *value = param_value_text(json_object_get(finding->params, name));
-        table_add_number(sheet->table, "%s", value);
-    }
-    table_add_text(sheet->table, finding->name);
-    sheet->filled = true;
-}
-
-static void add_rounded(Table *table, double value, double error) {
-    g_autofree char *text = isnan(value) ? g_strdup("-") : text_rounded(value, error);
-    table_add_number(table, "%s", text);
-}
-
-static void add_interval(Table *table, const json_t *pair, double error) {
-    Interval interval = interval_of(pair);
-    if (isnan(interval.low) || isnan(interval.high)) {
-        table_add_number(table, "-");
-        return;
-    }
-    g_autofree char *from = text_rounded(interval.low, error);
-    g_autofree char *to = text_rounded(interval.high, error);
-    table_add_number(table, "[%s, %s]", from, to);
 }
 
 static void add_true_error(Table *table, const json_t *output) {
@@ -299,77 +264,6 @@ static void add_indices(Sheet *sheet, const Finding *finding) {
         add_index(sheet, finding, "first_order", input);
         add_index(sheet, finding, "total", input);
     }
-}
-
-static void add_three_digits(Table *table, const json_t *object, const char *key) {
-    double value = number_at(object, key);
-    add_rounded(table, value, fabs(value) / 10);
-}
-
-static void add_degrees(Table *table, const json_t *object) {
-    double degrees = number_at(object, "degrees_of_freedom");
-    table_add_number(table, "%.3g", isnan(degrees) ? INFINITY : degrees);
-}
-
-static void add_share(Table *table, double share) {
-    if (isnan(share)) {
-        table_add_number(table, "-");
-    } else {
-        table_add_number(table, "%.1f%%", 100 * share);
-    }
-}
-
-static void add_gum_inputs(Sheet *sheet, const Finding *finding) {
-    const json_t *gum = json_object_get(finding->fields, "gum");
-    size_t i = 0;
-    json_t *input = nullptr;
-    json_array_foreach(json_object_get(gum, "inputs"), i, input) {
-        begin_row(sheet, finding);
-        table_add_text(sheet->table, json_string_value(json_object_get(input, "name")) ?: "");
-        add_rounded(sheet->table, number_at(input, "estimate"), number_at(input, "uncertainty"));
-        add_three_digits(sheet->table, input, "uncertainty");
-        add_degrees(sheet->table, input);
-        add_three_digits(sheet->table, input, "sensitivity");
-        add_three_digits(sheet->table, input, "contribution");
-        add_share(sheet->table, number_at(input, "share"));
-    }
-    if (fabs(number_at(gum, "correlation_share")) > 0) {
-        begin_row(sheet, finding);
-        for (const char *const *cell =
-                 (const char *[]){"(correlations)", "", "", "", "", "", nullptr};
-             *cell; cell++) {
-            table_add_text(sheet->table, *cell);
-        }
-        add_share(sheet->table, number_at(gum, "correlation_share"));
-    }
-}
-
-static void add_gum_totals(Sheet *sheet, const Finding *finding) {
-    const json_t *gum = json_object_get(finding->fields, "gum");
-    if (!gum) {
-        return;
-    }
-    begin_row(sheet, finding);
-    add_rounded(sheet->table, number_at(gum, "estimate"), number_at(gum, "tolerance"));
-    add_three_digits(sheet->table, gum, "uncertainty");
-    add_degrees(sheet->table, gum);
-    add_three_digits(sheet->table, gum, "coverage_factor");
-    add_interval(sheet->table, json_object_get(gum, "interval"), number_at(gum, "tolerance"));
-}
-
-static void add_gum_verdict(Sheet *sheet, const Finding *finding) {
-    const json_t *gum = json_object_get(finding->fields, "gum");
-    const char *verdict = json_string_value(json_object_get(gum, "verdict"));
-    if (!verdict) {
-        return;
-    }
-    double tolerance = number_at(gum, "tolerance");
-    begin_row(sheet, finding);
-    add_three_digits(sheet->table, finding->fields, "sd");
-    add_interval(sheet->table, json_object_get(gum, "differences"), tolerance);
-    add_rounded(sheet->table, tolerance, 0);
-    table_add_text(sheet->table,
-                   g_str_equal(verdict, "undecided") ? "undecided: take more samples" : verdict);
 }
 
 static unsigned extras_among(const GArray *findings) {

@@ -47,7 +47,7 @@ def test_version(ulam):
     (["check", "-", "--set", "scale"], "NAME=VALUE"),
     (["check", "-", "--set", "scale=1,5"], 'not "1,5"'),
     (["check", "-", "--set", "scale=[1,"], "not a JSON array"),
-    (["check", "-", "--set", "scale=@data.csv"], "not available in this version"),
+    (["check", "-", "--set", "scale=@data.csv"], "data.csv: No such file"),
     (["check", "-", "--set", "scael=3"], 'did you mean "scale"?'),
     (["run", "-", "--threads", "0"], "--threads must be"),
     (["run", "-", "--device", "abacus"], "abacus"),

@@ -55,6 +55,8 @@ def test_correlations_enter_the_budget(ulam):
     assert column(gum, "name") == ["c", "x[1]", "x[2]"]
     assert gum["uncertainty"]**2 == pytest.approx(1 + 1 + 36 - 6)
     assert gum["correlation_share"] == pytest.approx(-6 / 32)
+    job = {"model": "x[2] ~ normal(0, 1); correlate(x, 0.25); output y = sum(x)", "gum": True, "samples": 100}
+    assert ["y", "(correlations)", "20.0%"] in map(str.split, ulam("run", "-", job=job).stdout.splitlines())
 
 
 def test_each_turn_of_a_loop_is_an_input(ulam):
