@@ -210,7 +210,7 @@ static Scalar call_fixed(Elaborator *e, int function, Scalar a, Scalar b) {
 static Scalar inline_narrow(Elaborator *e, int function, Scalar a, Scalar b) {
     const Function *body = a.type == TYPE_F32 ? form_for(e, "f32", function) : nullptr;
     if (body) {
-        return run_function(e, body, (Value[]){scalar_value(a)}).scalar;
+        return run_function(e, body, (Value[]){scalar_value(a), scalar_value(b)}).scalar;
     }
     a = build_convert(e->builder, TYPE_F64, a);
     b = build_convert(e->builder, TYPE_F64, b);

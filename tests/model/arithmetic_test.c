@@ -42,7 +42,8 @@ TEST(f32_functions_are_within_three_ulp) {
         {"exp(x)", "-5", "5"},    {"exp(x)", "-103", "88"}, {"log(x)", "0", "3"},
         {"log(x)", "0", "1e-37"}, {"log(x)", "0", "1e38"},  {"sin(x)", "-4", "4"},
         {"cos(x)", "-4", "4"},    {"sin(x)", "0", "2000"},  {"cos(x)", "0", "1e9"},
-        {"erf(x)", "-3", "3"},    {"x^1.7", "0", "9"},      {"1 / sqrt(x)", "0", "9"}};
+        {"erf(x)", "-3", "3"},    {"x^1.7", "0", "9"},      {"1 / sqrt(x)", "0", "9"},
+        {"x^3", "-9", "9"},       {"x^4", "-9", "9"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         check_case(cases[i], (ModelSpec){.arithmetic = ARITHMETIC_F32}, 0x1p-149, 3 * 0x1p-24);
     }
