@@ -13,7 +13,7 @@ function(ask_llvm variable)
 endfunction()
 ask_llvm(llvm_headers --includedir)
 ask_llvm(llvm_shared --link-shared --libfiles)
-ask_llvm(llvm_static --link-static --libfiles orcjit passes nativecodegen webassemblycodegen)
+ask_llvm(llvm_static --link-static --libfiles orcjit scalaropts nativecodegen webassemblycodegen)
 
 target_sources(devices PRIVATE
     batches.c
@@ -30,8 +30,11 @@ target_sources(devices PRIVATE
     jit.c
     mapping.c
     refill.c
-    schedule.c)
+    schedule.c
+    tidy.cpp)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
+# LLVM 19 includes a header that C++20 dropped.
+set_source_files_properties(tidy.cpp TARGET_DIRECTORY devices PROPERTIES COMPILE_OPTIONS -Wno-cpp)
 
 # The shared library links at once but is slow to load, so it serves the tests. A program that
 # people start sets the property STATIC_LLVM.

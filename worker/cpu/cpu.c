@@ -19,6 +19,7 @@ enum {
     SHORT_JOB_STREAMS = 50000, /* for each thread */
     SHORT_JOB_MICROSECONDS = 200000,
     TRIAL_MICROSECONDS = 50000,
+    PAYBACK_FACTOR = 10, /* how much longer than compiling a job must still last, to do it again */
 };
 
 /* What the optimising back end takes, and how many streams of quick code lose as much. */
@@ -37,6 +38,7 @@ typedef struct {
     Code *code; /* NULL until it is needed */
     double samples;
     double microseconds;
+    double compiling_microseconds;
 } Version;
 
 typedef struct {
@@ -107,11 +109,6 @@ static bool has_fewer_streams(const Cpu *cpu, const CpuKernel *kernel, Work work
     return work.budget > 0 && streams / team_size(cpu->team) < each;
 }
 
-static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
-    return has_fewer_streams(cpu, kernel, work, SHORT_JOB_STREAMS) &&
-           kernel->narrow.microseconds < SHORT_JOB_MICROSECONDS;
-}
-
 static bool is_done_before_optimised(const Cpu *cpu, const CpuKernel *kernel, Work work) {
     uint64_t length = kernel->plain.program->code_length;
     return length > LONG_PROGRAM && !kernel->plain.mapping->is_huge &&
@@ -121,6 +118,16 @@ static bool is_done_before_optimised(const Cpu *cpu, const CpuKernel *kernel, Wo
 
 static double rate_of(const Version *version) {
     return version->samples / version->microseconds;
+}
+
+static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
+    const Version *narrow = &kernel->narrow;
+    if (!has_fewer_streams(cpu, kernel, work, SHORT_JOB_STREAMS)) {
+        return false;
+    }
+    double samples_left = (double)work.budget - (double)work.first_sample;
+    return narrow->microseconds < SHORT_JOB_MICROSECONDS ||
+           samples_left / rate_of(narrow) < PAYBACK_FACTOR * narrow->compiling_microseconds;
 }
 
 static Version *choose_version(const Cpu *cpu, CpuKernel *kernel, Work work) {
@@ -143,7 +150,9 @@ static Version *choose_version(const Cpu *cpu, CpuKernel *kernel, Work work) {
 static bool run_version(const Cpu *cpu, Version *version, Work work, Tally *tally,
                         const atomic_bool *cancel, GError **error) {
     if (!version->code) {
+        int64_t start = g_get_monotonic_time();
         version->code = jit_compile(version->program, version->mapping, cpu->isa, error);
+        version->compiling_microseconds = (double)(g_get_monotonic_time() - start);
     }
     if (!version->code) {
         return false;

@@ -2,14 +2,11 @@
 
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Support.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
 
 #include "worker/cpu/emit.h"
 #include "worker/cpu/schedule.h"
-
-/* The compiler has already folded, shared and hoisted. */
-#define PASSES "mem2reg,early-cse,adce"
+#include "worker/cpu/tidy.h"
 
 static void initialise_llvm(void) {
     LLVMInitializeNativeTarget();
@@ -53,14 +50,11 @@ static LLVMTargetMachineRef new_machine(const Isa *isa, LLVMCodeGenOptLevel leve
                                    LLVMCodeModelSmall);
 }
 
-static bool optimise(LLVMModuleRef module, LLVMTargetMachineRef machine, GError **error) {
+static void set_target(LLVMModuleRef module, const Isa *isa, LLVMTargetMachineRef machine) {
+    LLVMSetTarget(module, isa->triple);
     LLVMTargetDataRef data_layout = LLVMCreateTargetDataLayout(machine);
     LLVMSetModuleDataLayout(module, data_layout);
     LLVMDisposeTargetData(data_layout);
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef outcome = LLVMRunPasses(module, PASSES, machine, options);
-    LLVMDisposePassBuilderOptions(options);
-    return succeeded(outcome, error);
 }
 
 static LLVMMemoryBufferRef generate(LLVMModuleRef module, LLVMTargetMachineRef machine,
@@ -82,14 +76,13 @@ LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, c
     }
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef module = emit_module(context, program, mapping, isa);
-    LLVMSetTarget(module, isa->triple);
-    LLVMMemoryBufferRef object = nullptr;
-    if (optimise(module, machine, error)) {
-        if (!mapping->is_huge) {
-            schedule_function(LLVMGetNamedFunction(module, BATCH_FUNCTION_NAME), isa->vector_bytes);
-        }
-        object = generate(module, machine, error);
+    set_target(module, isa, machine);
+    LLVMValueRef function = LLVMGetNamedFunction(module, BATCH_FUNCTION_NAME);
+    tidy_function(function);
+    if (!mapping->is_huge) {
+        schedule_function(function, isa->vector_bytes);
     }
+    LLVMMemoryBufferRef object = generate(module, machine, error);
     LLVMContextDispose(context);
     LLVMDisposeTargetMachine(machine);
     return object;
