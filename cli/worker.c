@@ -54,32 +54,45 @@ static Link *link_by_invitation(const void *invitation) {
     return link_new_remote(invitation);
 }
 
-static sigset_t leaving_signals(void) {
+/* What this process sends its listening thread, once the crew has left. */
+#define SIGNAL_OF_THE_END SIGRTMIN
+
+static sigset_t heeded_signals(void) {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGNAL_OF_THE_END);
     return signals;
 }
 
-static void *heed_signals(void *crew) {
-    sigset_t signals = leaving_signals();
+static int next_signal(void) {
+    sigset_t signals = heeded_signals();
     int number = 0;
     sigwait(&signals, &number);
+    return number;
+}
+
+static void *heed_signals(void *crew) {
+    int number = next_signal();
     if (number == SIGTERM) {
         crew_drain(crew);
-        sigwait(&signals, &number);
+        number = next_signal();
     }
-    crew_stop(crew);
-    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr); /* one more ends the process */
-    for (;;) {
-        pause();
+    if (number != SIGNAL_OF_THE_END) {
+        crew_stop(crew);
+        number = next_signal();
+    }
+    if (number != SIGNAL_OF_THE_END) { /* one more ends the process */
+        sigset_t signals = heeded_signals();
+        pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+        raise(number);
     }
     return nullptr;
 }
 
 static bool work(const CrewSpec *spec, const ComputeOptions *compute, GError **error) {
-    sigset_t signals = leaving_signals();
+    sigset_t signals = heeded_signals();
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     g_autoptr(Crew) crew = machine_start(spec, compute, error);
     if (!crew) {
@@ -90,7 +103,7 @@ static bool work(const CrewSpec *spec, const ComputeOptions *compute, GError **e
         return error_set(error, ERROR_FAILED, "cannot start a thread");
     }
     bool welcome = crew_wait(crew, error);
-    pthread_cancel(listener);
+    pthread_kill(listener, SIGNAL_OF_THE_END);
     pthread_join(listener, nullptr);
     return welcome && (!crew_wants_restart(crew) || restart_process(error));
 }

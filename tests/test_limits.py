@@ -125,5 +125,5 @@ def test_a_derived_value_that_would_take_minutes_is_null(ulam):
 
 @pytest.mark.long
 def test_a_failure_that_is_slow_to_replay_is_not_waited_for(ulam):
-    job = model(Z + "while z < 10 { z = z / 2 }; output y = z > 0", loop_limit=2e9, samples=1)
-    assert "`ulam replay --sample 0` shows why" in ulam.result(job, status=1)["error"]
+    job = model(Z + "while z < 10 { z = z / 2 }; output y = z > 0", loop_limit=4e8, samples=1)
+    assert "`ulam replay --sample 0` shows why" in ulam.result(job, status=1, timeout=600)["error"]

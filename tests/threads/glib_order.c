@@ -2,7 +2,8 @@
    calls here instead, where each says what it orders. */
 #include <glib.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): they are not ours to name */
+/* The names are not ours to choose, and clang-tidy misreads `typeof`. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage,readability-redundant-*) */
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
 
@@ -103,4 +104,4 @@ void *__wrap_g_once_impl(GOnce *once, GThreadFunc function, void *data) {
     taken((void *)&once->status);
     return result;
 }
-/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage) */
+/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage,readability-redundant-*) */
