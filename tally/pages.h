@@ -58,7 +58,11 @@ static inline PageView page_at(const Row *row, size_t number) {
         return page ? (PageView){page->cells, page->touched} : (PageView){};
     }
     PageView view = {.cells = row->dense + number * PAGE_CELLS};
+    uint64_t any = 0; /* a far quicker test, for the many pages that a short run leaves empty */
     for (unsigned i = 0; i < PAGE_CELLS; i++) {
+        any |= view.cells[i].word;
+    }
+    for (unsigned i = 0; any && i < PAGE_CELLS; i++) {
         view.touched |= (uint64_t)(view.cells[i].word != 0) << i;
     }
     return view;

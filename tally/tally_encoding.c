@@ -46,12 +46,13 @@ static void encode_page(Encoder *encoder, PageView page, uint32_t first) {
     g_byte_array_append(encoder->out, gathered, (guint)(end - gathered));
 }
 
+/* Roughly. */
 static size_t counts_in_use(const Row *row) {
     size_t count = 0;
-    for (size_t i = 0; i < row->bank.length; i++) {
+    for (size_t i = 0; i < row->bank.length; i += PAGE_CELLS + 1) {
         count += row->dense[i].word != 0;
     }
-    return count;
+    return count * (PAGE_CELLS + 1);
 }
 
 GBytes *tally_encode(const Tally *tally) {
