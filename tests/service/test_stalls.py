@@ -92,7 +92,8 @@ def test_a_message_past_the_limit_ends_its_connection_unread(cluster):
     worker = cluster.start("rambles", "sh", "-c", f"exec '{program}' rambles >/dev/null 2>&1",
                            ULAM_JOIN=cluster.invite())
     cluster.submit(SMALL)
-    wait_for(lambda: "worker rambles lost its connection" in cluster.log(), 300)
+    wait_for(lambda: cluster.log().count("worker rambles joined") > 1, 300)
+    assert "rambles says" not in cluster.log()
     worker.kill()
     status = open(f"/proc/{server.pid}/status").read()
     assert int(status.partition("VmHWM:")[2].split()[0]) < 200_000
