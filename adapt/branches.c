@@ -77,19 +77,20 @@ static void measure_leaf(const Batch *batch, uint32_t leaf, double *shortfalls) 
     }
 }
 
-static const double *measure_gate(Batch *batch, uint32_t number) {
+static const double *measure_gate(const Batch *batch, uint32_t number) {
     const LogicGate *gate = &batch->problem->gates[number];
     if (batch->of_gates->pdata[number]) {
         return batch->of_gates->pdata[number];
     }
-    double *shortfalls = batch->of_gates->pdata[number] = g_new(double, batch->count);
+    uint32_t count = batch->count;
+    double *shortfalls = batch->of_gates->pdata[number] = g_new0(double, count);
     if (gate->kind == GATE_LEAF) {
         measure_leaf(batch, gate->first, shortfalls);
         return shortfalls;
     }
     const double *first = measure_gate(batch, gate->first);
     const double *second = measure_gate(batch, gate->second);
-    for (uint32_t i = 0; i < batch->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         shortfalls[i] = gate->kind == GATE_ALL ? first[i] + second[i] : MIN(first[i], second[i]);
     }
     return shortfalls;

@@ -105,6 +105,11 @@ static void add_element(Lowering *l, Summary *summary, uint32_t run_number, Elem
     deviation = build_select(builder, given, deviation, real(0));
     Scalar place = build_binary(builder, OP_ADD, element.position, index_at(run.first));
     subtotals_add(summary->subtotals, place, deviation);
+    if (summary->deviations && summary->weighted) { /* so that a product has the weight once */
+        deviation = build_binary(builder, OP_MUL, deviation_of(l->e, summary, slot, element.value),
+                                 build_unary(builder, OP_SQRT, l->weight));
+        deviation = build_select(builder, given, deviation, real(0));
+    }
     if (summary->deviations) {
         put_element(builder, summary->deviations, place, deviation);
     }

@@ -22,10 +22,6 @@ const char *job_clash_with_method(const Job *job) {
         return "a \"histogram\" or an \"image\" counts samples, and this \"method\" does not draw "
                "them as the model would; ask for \"quantiles\", or make each bin a yes/no output";
     }
-    if (summaries->covariance) {
-        return "\"covariance\" needs \"method\": \"plain\"; make the product of two outputs an "
-               "output instead";
-    }
     if (sweep_points(&job->sweep) > MOST_ADAPTED_POINTS) {
         return "this \"method\" adapts to each point of a \"sweep\" in turn, and takes up "
                "to " G_STRINGIFY(MOST_ADAPTED_POINTS);

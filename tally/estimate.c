@@ -243,6 +243,14 @@ double estimate_sd_error(const Estimate *estimate) {
     return furthest / (2 * sqrt((double)estimate->count / unit_length_of(estimate)));
 }
 
+static double divisor_of(Reading reading, const Output *output) {
+    double divisor = 0;
+    for (uint32_t i = 0; i < reading.layout->replicates; i++) {
+        divisor += deviation_divisor(reading, output, i);
+    }
+    return divisor;
+}
+
 double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t first,
                             uint32_t second) {
     const Output *one = &reading.layout->outputs[first];
@@ -255,9 +263,10 @@ double estimate_correlation(Reading reading, const Estimate *estimates, uint32_t
     }
     uint64_t count = estimates[first].count;
     uint32_t cell = product_cell(MIN(first, second), MAX(first, second));
-    double covariance =
-        fma(-deviation_mean(reading, one, count), deviation_mean(reading, other, count),
-            reading_sum_over(reading, BANK_PRODUCTS, cell, (double)count));
+    double divisor = divisor_of(reading, is_ratio(reading.layout, other) ? other : one);
+    double covariance = fma(-deviation_mean(reading, one, divisor_of(reading, one)),
+                            deviation_mean(reading, other, divisor_of(reading, other)),
+                            reading_sum_over(reading, BANK_PRODUCTS, cell, divisor));
     double spreads = (estimates[first].sd / deviation_unscaled(one, 1)) *
                      (estimates[second].sd / deviation_unscaled(other, 1));
     double correlation = covariance / spreads * ((double)count / (double)(count - 1));

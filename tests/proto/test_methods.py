@@ -173,6 +173,29 @@ def test_one_digest_across_restarts_and_workers(ulam, cluster, method, model, tr
     assert (result["digest"], result["outputs"]) == (alone["digest"], alone["outputs"])
 
 
+@pytest.mark.parametrize("method", ["rare", "vegas"])
+def test_covariance(ulam, method):
+    model = "a ~ normal(5, 1); b ~ normal(0, 1); output x = a; output y = a + b; output far = a > 7"
+    covariance = run(ulam, method, model, covariance=True, samples=1e6)["covariance"]
+    assert (covariance["x"]["y"], covariance["x"]["far"]) == pytest.approx((1, density(2)), rel=0.03)
+
+
+CLOSE_EVENTS = "x ~ normal(0, 1); output y = x > k; output known = x > 6"
+
+
+def test_a_control(ulam):
+    result = run(ulam, "rare", CLOSE_EVENTS, params={"k": 6.01}, controls={"y": {"known": beyond(6)}})
+    assert_near(result["outputs"]["y"], beyond(6.01))
+    assert result["outputs"]["y"]["variance_reduction"] > 3
+
+
+def test_a_derived_value_and_a_difference(ulam):
+    result = run(ulam, "rare", CLOSE_EVENTS, params={"k": 6.01}, derived={"ratio": "y / known"})
+    assert_near(result["derived"]["ratio"], beyond(6.01) / beyond(6))
+    points = run(ulam, "rare", CLOSE_EVENTS, sweep={"k": [6, 6.2]})["points"]
+    assert_near(points[1]["outputs"]["y"]["differences"]["k"], beyond(6.2) - beyond(6))
+
+
 def test_a_derivative_and_a_budget(ulam):
     model = "z ~ normal(0, 1); y = max(z - k, 0); output slope = derivative(y, k); output sum = z + k"
     outputs = run(ulam, "vegas", model, params={"k": 3})["outputs"]
@@ -228,6 +251,7 @@ def test_tables_reports_and_csv(ulam):
     ({"arithmetic": "fixed"}, "orders of magnitude"),
     ({"sampler": "grid"}, "no one grid fits"),
     ({"sensitivity": True}, "swaps inputs"),
+    ({"antithetic": True}, "choose the points themselves"),
     ({"histogram": {"y": {"min": 0, "max": 1, "bins": 2}}}, "counts samples"),
     ({"sweep": {"k": list(range(101))}}, "up to 100"),
 ])
