@@ -23,7 +23,8 @@ def event_of(problem):
 def simulate(algorithm, block, blocks, goal):
     algorithm.setBlockSize(block)
     algorithm.setMaximumOuterSampling(blocks)
-    algorithm.setMaximumCoefficientOfVariation(goal)
+    if goal:
+        algorithm.setMaximumCoefficientOfVariation(goal)
     algorithm.run()
     return algorithm.getResult()
 
