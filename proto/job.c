@@ -423,10 +423,6 @@ static const char *clash_with_controls(const Job *job) {
     if (job->sampler == SAMPLER_GRID) {
         return "a grid has no random error for \"controls\" to reduce";
     }
-    if (job->method != METHOD_PLAIN) {
-        return "\"controls\" need \"method\": \"plain\", as the other methods fit their weights to "
-               "the outputs without them";
-    }
     return job->skip_invalid ? "\"controls\" need every sample, as skipping invalid ones changes "
                                "their known means"
                              : nullptr;

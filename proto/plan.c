@@ -238,7 +238,8 @@ static bool make_budgets(Plan *plan, Diagnostic *diagnostic) {
 /* Errors that no unit of base/units.h can show: between points, and among weighted means. */
 static void deal_replicates(Plan *plan) {
     const Layout *first = plan->layouts;
-    bool is_needed = plan->point_count > 1 || (is_weighted(first) && first->formula_count > 0);
+    bool blends = first->formula_count > 0 || json_object_get(plan->job->as_written, "controls");
+    bool is_needed = plan->point_count > 1 || (is_weighted(first) && blends);
     size_t sums = 0;
     for (const Layout *layout = first; layout < first + plan->point_count; layout++) {
         sums += layout->output_count * (1 + terms_per_output(layout->factor_count));

@@ -100,7 +100,6 @@ def test_a_wrong_known_mean_is_not_used(ulam):
     ({"antithetic": True, "method": "vegas"}, "choose the points themselves"),
     ({"antithetic": True, "sensitivity": True}, "independent"),
     ({"controls": {"y": {"u": 0.5}}, "sampler": "grid"}, "no random error"),
-    ({"controls": {"y": {"u": 0.5}}, "method": "vegas"}, '"method": "plain"'),
     ({"controls": {"y": {"u": 0.5}}, "on_invalid": "skip"}, "changes their known means"),
     ({"controls": {"y": {"sqare": 0.5}}}, 'did you mean "square"'),
     ({"controls": {"yy": {"u": 0.5}}}, "which is no output"),
