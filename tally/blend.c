@@ -85,8 +85,7 @@ static double share_in(const Part *part, uint32_t replicate) {
     return deviation_divisor(part->reading, part->output, replicate) / part->divisor;
 }
 
-double *blend_residuals(const Blend *blend) {
-    uint32_t replicates = first_part(blend)->reading.layout->replicates;
+double *blend_residuals(const Blend *blend, uint32_t replicates) {
     double *residuals = g_new0(double, replicates);
     for (const Part *part = first_part(blend); part < end_of_parts(blend); part++) {
         for (uint32_t i = 0; i < replicates; i++) {
@@ -120,7 +119,7 @@ static Spread spread_among(double groups, double error, double skewness) {
 
 static Spread spread_of_replicates(const Blend *blend) {
     uint32_t replicates = first_part(blend)->reading.layout->replicates;
-    g_autofree double *residuals = blend_residuals(blend);
+    g_autofree double *residuals = blend_residuals(blend, replicates);
     double error = norm_of(residuals, replicates);
     double skewness = 0;
     for (uint32_t i = 0; i < replicates && error > 0; i++) {
@@ -242,8 +241,8 @@ void estimate_take_spread(Estimate *estimate, Spread spread) {
 
 static double correlation_of_replicates(const Blend *one, const Blend *other) {
     uint32_t replicates = first_part(one)->reading.layout->replicates;
-    g_autofree double *left = blend_residuals(one);
-    g_autofree double *right = blend_residuals(other);
+    g_autofree double *left = blend_residuals(one, replicates);
+    g_autofree double *right = blend_residuals(other, replicates);
     double left_norm = norm_of(left, replicates);
     double right_norm = norm_of(right, replicates);
     double correlation = 0;

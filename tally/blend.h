@@ -33,8 +33,8 @@ Spread blend_seen_spread(const Blend *blend);
 /* The same, allowing for rare samples in which they do not cancel, and for rounding. */
 Spread blend_spread(const Blend *blend);
 
-/* What each replicate adds to the blend's error. Newly allocated. */
-double *blend_residuals(const Blend *blend);
+/* What each of the layout's replicates adds to the blend's error. Newly allocated. */
+double *blend_residuals(const Blend *blend, uint32_t replicates);
 
 /* Gives the estimate that error bar. */
 void estimate_take_spread(Estimate *estimate, Spread spread);

@@ -26,13 +26,13 @@ static inline double deviation_divisor(Reading reading, const Output *output, ui
 }
 
 /* It does not depend on how the streams are dealt into replicates. */
-static inline double deviation_mean(Reading reading, const Output *output, double count) {
+static inline double deviation_mean(Reading reading, const Output *output, double divisor) {
     if (output->yes_no) {
-        return (double)reading_total(reading, BANK_HITS, output->slot) / count;
+        return (double)reading_total(reading, BANK_HITS, output->slot) / divisor;
     }
     uint32_t replicates = reading.layout->replicates;
     uint32_t first = reading.layout->first[BANK_SUM] + output->slot * replicates;
-    return tally_total_over(reading.tally, BANK_SUM, first, replicates, count);
+    return tally_total_over(reading.tally, BANK_SUM, first, replicates, divisor);
 }
 
 /* A difference in d, in the output's own units. */

@@ -44,7 +44,7 @@ static void read_sums(Estimate *estimate, Reading reading, const Output *output)
         estimate->sd = estimate->count > 1 ? 0 : NAN;
         return;
     }
-    double offset = deviation_mean(reading, output, estimate->count);
+    double offset = deviation_mean(reading, output, (double)estimate->count);
     double mean = output->pivot + deviation_unscaled(output, offset);
     estimate->mean = CLAMP(mean, estimate->min, estimate->max);
     estimate->sd = sd_from_sums(reading, output, offset, (double)estimate->count);
@@ -64,7 +64,7 @@ static void add_random_error(Estimate *estimate, const Output *output) {
 static void compare_replicates(Estimate *estimate, Reading reading, const Output *output) {
     double replicates = reading.layout->replicates;
     double usual_count = (double)estimate->count / replicates;
-    double mean = deviation_mean(reading, output, estimate->count);
+    double mean = deviation_mean(reading, output, (double)estimate->count);
     double spread = estimate->sd / deviation_unscaled(output, 1);
     double squares = 0;
     double cubes = 0;

@@ -110,10 +110,10 @@ static Fit solve(const Problem *problem) {
 static double jackknife_error(const Problem *problem, const Fit *fit, const Blend *blend,
                               uint32_t replicates) {
     g_autoptr(GPtrArray) controls = g_ptr_array_new_with_free_func(g_free);
-    while (controls->len + 1 < problem->size) {
-        g_ptr_array_add(controls, blend_residuals(&problem->blends[controls->len]));
+    for (size_t k = 0; k + 1 < problem->size; k++) {
+        g_ptr_array_add(controls, blend_residuals(&problem->blends[k], replicates));
     }
-    g_autofree double *residuals = blend_residuals(blend);
+    g_autofree double *residuals = blend_residuals(blend, replicates);
     double bessel = replicates / (replicates - 1.0);
     for (uint32_t i = 0; i < replicates; i++) {
         double place[MOST_SIZE] = {};
