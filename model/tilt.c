@@ -5,6 +5,9 @@
 #include "model/coordinates.h"
 #include "model/directions.h"
 
+/* Work on more coordinates than this goes in a loop, which compiles far sooner. */
+enum { MOST_WRITTEN_OUT = 3 };
+
 struct Tilt {
     Value coordinates; /* of the sample being built */
     Storage *table;    /* a round's points, or the map's edges */
@@ -39,9 +42,9 @@ static Scalar next_number(Lowering *l, DrawKind kind) {
 static Value draw_all(Lowering *l, DrawKind kind) {
     Builder *builder = l->builder;
     uint32_t count = l->form->problem.dimensions;
-    Tensor *drawn = tensor_new(builder->context, vector_shape(count), count <= SHORT_ARRAY);
+    Tensor *drawn = tensor_new(builder->context, vector_shape(count), count <= MOST_WRITTEN_OUT);
     uint32_t done = 0;
-    if (count > SHORT_ARRAY) {
+    if (count > MOST_WRITTEN_OUT) {
         Draws outside = draws_enter(&l->draws, false);
         Scalar pair = begin_loop(builder, count / 2);
         for (uint32_t i = 0; i < 2; i++) {
@@ -135,6 +138,7 @@ static void draw_from_map(Lowering *l) {
     Builder *builder = l->builder;
     Value uniforms = draw_all(l, DRAW_UNIFORM);
     Each each = each_of(builder, l->form->problem.dimensions);
+    each.unrolled = each.count <= MOST_WRITTEN_OUT;
     Tensor *shares = tensor_new(builder->context, shape_of(uniforms), each.unrolled);
     Storage *weight = new_local(builder, TYPE_F64, 1);
     carry_local(weight);
