@@ -193,6 +193,7 @@ static void rank_depth_first(Schedule *s) {
         while (depth > 0) {
             Node *input = unranked_input(stack[depth - 1]);
             if (input) {
+                g_assert(depth < s->count);
                 stack[depth++] = input;
             } else {
                 *tail = stack[--depth];
