@@ -75,6 +75,11 @@ static bool read_model(Job *job, const json_t *value, const char *what, GError *
     return true;
 }
 
+/* It is for editors. */
+static bool read_schema(Job *, const json_t *value, const char *what, GError **error) {
+    return json_is_string(value) || value_refuse(value, what, "a string", error);
+}
+
 static bool read_name(Job *job, const json_t *value, const char *what, GError **error) {
     const char *name = json_string_value(value);
     if (name ? g_utf8_strlen(name, -1) > LONGEST_NAME : !json_is_null(value)) {
@@ -273,7 +278,6 @@ static bool read_image(Job *job, const json_t *value, const char *what, GError *
 
 typedef struct {
     const char *name;
-    /* NULL for a key that is not available in this version. */
     bool (*read)(Job *job, const json_t *value, const char *what, GError **error);
     unsigned traits;
 } Key;
@@ -293,6 +297,7 @@ static const Key keys[] = {
     {"loop_limit", read_loop_limit, FIXES_TALLIES},
     {"on_invalid", read_on_invalid, FIXES_TALLIES},
     {"name", read_name, 0},
+    {"$schema", read_schema, 0},
     {"priority", read_priority, 0},
     {"samples", read_samples, 0},
     {"confidence", read_confidence, 0},
@@ -332,13 +337,10 @@ static bool read_key(Job *job, const char *name, const json_t *value, GError **e
     g_autofree char *what = value_quote(name);
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        if (strcmp(name, keys[i].name) != 0) {
-            suggestion_offer(&suggestion, keys[i].name);
-        } else if (keys[i].read) {
+        if (strcmp(name, keys[i].name) == 0) {
             return read_known(job, &keys[i], value, what, error);
-        } else {
-            return error_set(error, ERROR_BAD_INPUT, "%s is not available in this version", what);
         }
+        suggestion_offer(&suggestion, keys[i].name);
     }
     g_autofree char *hint = value_hint(suggestion.nearest);
     return error_set(error, ERROR_BAD_INPUT, "unknown key %s%s", what, hint);

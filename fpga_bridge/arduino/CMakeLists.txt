@@ -7,7 +7,7 @@ add_custom_command(OUTPUT pi_image.inc COMMAND write_pi_image > pi_image.inc DEP
 firmware(arduino arduino.elf
     COMPILER avr-gcc -mmcu=atmega2560 -O2 -DF_CPU=16000000UL -DPOLL_INTERVAL=1
         -I${CMAKE_CURRENT_BINARY_DIR} -Wl,--defsym=__DATA_REGION_LENGTH__=7552
-    SOURCES firmware.c line.c meter.c panel.c ../frame.c
+    SOURCES firmware/main.c firmware/line.c firmware/meter.c firmware/panel.c ../frame.c
     DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/pi_image.inc)
 
 if(ULAM_TESTS)

@@ -7,7 +7,7 @@
 #include <sim_elf.h>
 #include <stdio.h>
 
-#include "fpga_bridge/arduino/panel.h"
+#include "fpga_bridge/arduino/firmware/panel.h"
 #include "fpga_bridge/port.h"
 
 enum { HERTZ = 16000000, STEPS_BETWEEN_LOOKS = 2000, ROW_STRIDE = 0x40 };

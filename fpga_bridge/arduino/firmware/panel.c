@@ -1,6 +1,6 @@
 /* An HD44780 on four data lines, which is never read: each command gets the time that the data
    sheet allows it. */
-#include "fpga_bridge/arduino/panel.h"
+#include "fpga_bridge/arduino/firmware/panel.h"
 
 #include <avr/io.h>
 #include <util/delay.h>

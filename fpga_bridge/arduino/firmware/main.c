@@ -3,9 +3,9 @@
 #include <avr/pgmspace.h>
 #include <string.h>
 
-#include "fpga_bridge/arduino/line.h"
-#include "fpga_bridge/arduino/meter.h"
-#include "fpga_bridge/arduino/panel.h"
+#include "fpga_bridge/arduino/firmware/line.h"
+#include "fpga_bridge/arduino/firmware/meter.h"
+#include "fpga_bridge/arduino/firmware/panel.h"
 #include "model/interpreter.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "fpga_bridge/arduino/line.h"
+#include "fpga_bridge/arduino/firmware/line.h"
 
 #include <avr/interrupt.h>
 #include <stddef.h>

@@ -1,9 +1,9 @@
-#include "fpga_bridge/arduino/meter.h"
+#include "fpga_bridge/arduino/firmware/meter.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "fpga_bridge/arduino/panel.h"
+#include "fpga_bridge/arduino/firmware/panel.h"
 
 enum { ESTIMATE_WIDTH = 7, ESTIMATE_DECIMALS = 5 };
 
