@@ -45,7 +45,7 @@ build/tests/sshd: | test-build
 	cd $(@D) && apt-get download -qq openssh-server && dpkg -x openssh-server_*.deb sshd
 
 test: test-quick build/tests/sshd
-	$(PYTEST)
+	$(PYTEST) -n auto
 
 test-sanitized: test-threads
 	@scripts/install-packages $(TEST_PACKAGES)

@@ -25,12 +25,10 @@ enum {
 #define DEFAULT_CONFIDENCE 0.95
 #define HIGHEST_CONFIDENCE 0.999999999
 
-static const Choices samplers = {
-    (const char *const[]){"xoshiro", "philox", "mt19937", "sobol", "grid", nullptr}, 5};
-static const Choices arithmetics = {(const char *const[]){"mixed", "f64", "f32", "fixed", nullptr},
-                                    4};
-static const Choices methods = {(const char *const[]){"plain", "vegas", "rare", nullptr}, 3};
-static const Choices invalid_policies = {(const char *const[]){"fail", "skip", nullptr}, 2};
+static const char *const samplers[] = {"xoshiro", "philox", "mt19937", "sobol", "grid", nullptr};
+static const char *const arithmetics[] = {"mixed", "f64", "f32", "fixed", nullptr};
+static const char *const methods[] = {"plain", "vegas", "rare", nullptr};
+static const char *const invalid_policies[] = {"fail", "skip", nullptr};
 
 static bool join_lines(const json_t *lines, const char *what, GString *source, GError **error) {
     for (size_t i = 0; i < json_array_size(lines); i++) {
@@ -165,14 +163,14 @@ static bool read_confidence(Job *job, const json_t *value, const char *what, GEr
 
 static bool read_sampler(Job *job, const json_t *value, const char *what, GError **error) {
     int choice = 0;
-    bool read = value_read_choice(value, what, &samplers, &choice, error);
+    bool read = value_read_choice(value, what, samplers, &choice, error);
     job->sampler = (Sampler)choice;
     return read;
 }
 
 static bool read_arithmetic(Job *job, const json_t *value, const char *what, GError **error) {
     int choice = 0;
-    bool read = value_read_choice(value, what, &arithmetics, &choice, error);
+    bool read = value_read_choice(value, what, arithmetics, &choice, error);
     job->arithmetic = (Arithmetic)choice;
     return read;
 }
@@ -202,14 +200,14 @@ static bool read_grid(Job *job, const json_t *value, const char *what, GError **
 
 static bool read_method(Job *job, const json_t *value, const char *what, GError **error) {
     int choice = 0;
-    bool read = value_read_choice(value, what, &methods, &choice, error);
+    bool read = value_read_choice(value, what, methods, &choice, error);
     job->method = (Method)choice;
     return read;
 }
 
 static bool read_on_invalid(Job *job, const json_t *value, const char *what, GError **error) {
     int choice = 0;
-    bool read = value_read_choice(value, what, &invalid_policies, &choice, error);
+    bool read = value_read_choice(value, what, invalid_policies, &choice, error);
     job->skip_invalid = choice == 1;
     return read;
 }
@@ -537,11 +535,11 @@ void job_free(Job *job) {
 }
 
 const char *job_sampler_name(const Job *job) {
-    return samplers.words[job->sampler];
+    return samplers[job->sampler];
 }
 
 const char *job_arithmetic_name(const Job *job) {
-    return arithmetics.words[job->arithmetic];
+    return arithmetics[job->arithmetic];
 }
 
 const Reference *job_reference(const Job *job, const char *output) {
@@ -580,8 +578,7 @@ json_t *job_to_json(const Job *job) {
     json_object_set_new(object, "arithmetic", json_string(job_arithmetic_name(job)));
     json_object_set_new(object, "method", json_string(method_name(job->method)));
     json_object_set_new(object, "loop_limit", json_integer(job->loop_limit));
-    json_object_set_new(object, "on_invalid",
-                        json_string(invalid_policies.words[job->skip_invalid]));
+    json_object_set_new(object, "on_invalid", json_string(invalid_policies[job->skip_invalid]));
     json_object_set_new(object, "priority", json_integer(job->priority));
     json_object_set_new(object, "confidence", json_real(job->confidence));
     json_object_set_new(object, "reference", references_to_json(job));

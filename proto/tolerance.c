@@ -8,16 +8,15 @@
 
 enum { MOST_DIGITS = 9, MOST_NAMES = 10000 };
 
-static const Choices figures = {
-    (const char *const[]){"mean", "sd", "quantiles", "coverage", "sensitivity", nullptr},
-    FIGURE_COUNT};
+static const char *const figures[] = {"mean",     "sd",          "quantiles",
+                                      "coverage", "sensitivity", nullptr};
 
 static bool read_figures(Tolerance *tolerance, const json_t *value, GError **error) {
     const char *what = "\"of\" in \"tolerance\"";
     g_autoptr(json_t) words = value_as_list(value);
     for (size_t i = 0; i < json_array_size(words); i++) {
         int figure = 0;
-        if (!value_read_choice(json_array_get(words, i), what, &figures, &figure, error)) {
+        if (!value_read_choice(json_array_get(words, i), what, figures, &figure, error)) {
             return false;
         }
         tolerance->judges[figure] = true;

@@ -126,42 +126,38 @@ json_t *value_as_list(const json_t *value) {
     return json_is_array(value) ? json_incref((json_t *)value) : json_pack("[O]", value);
 }
 
-static char *list_available(const Choices *choices) {
+static char *list_choices(const char *const *choices) {
     GString *list = g_string_new(nullptr);
-    for (int i = 0; i < choices->available; i++) {
+    for (int i = 0; choices[i]; i++) {
         if (i > 0) {
-            g_string_append(list, i + 1 < choices->available ? ", " : " or ");
+            g_string_append(list, choices[i + 1] ? ", " : " or ");
         }
-        g_string_append_printf(list, "\"%s\"", choices->words[i]);
+        g_string_append_printf(list, "\"%s\"", choices[i]);
     }
     return g_string_free(list, FALSE);
 }
 
-static int find_choice(const json_t *value, const Choices *choices) {
+static int find_choice(const json_t *value, const char *const *choices) {
     if (!json_is_string(value)) {
         return -1;
     }
     g_autofree char *word = g_strstrip(g_strdup(json_string_value(value)));
-    for (int i = 0; choices->words[i]; i++) {
-        if (g_ascii_strcasecmp(word, choices->words[i]) == 0) {
+    for (int i = 0; choices[i]; i++) {
+        if (g_ascii_strcasecmp(word, choices[i]) == 0) {
             return i;
         }
     }
     return -1;
 }
 
-bool value_read_choice(const json_t *value, const char *what, const Choices *choices, int *choice,
-                       GError **error) {
+bool value_read_choice(const json_t *value, const char *what, const char *const *choices,
+                       int *choice, GError **error) {
     *choice = find_choice(value, choices);
-    if (*choice >= 0 && *choice < choices->available) {
+    if (*choice >= 0) {
         return true;
     }
-    g_autofree char *available = list_available(choices);
-    if (*choice < 0) {
-        return value_refuse(value, what, available, error);
-    }
-    return error_set(error, ERROR_BAD_INPUT, "%s: \"%s\" is not available in this version; use %s",
-                     what, choices->words[*choice], available);
+    g_autofree char *wanted = list_choices(choices);
+    return value_refuse(value, what, wanted, error);
 }
 
 json_t *value_of_whole(uint64_t number) {

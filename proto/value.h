@@ -40,14 +40,9 @@ bool value_check_entries(const json_t *value, const char *what, size_t most, GEr
 /* A new reference to an array, or a new array of any other value. */
 json_t *value_as_list(const json_t *value);
 
-/* The words that a key may take, in any case. Only the first `available` work in this version. */
-typedef struct {
-    const char *const *words; /* ends with NULL */
-    int available;
-} Choices;
-
-bool value_read_choice(const json_t *value, const char *what, const Choices *choices, int *choice,
-                       GError **error);
+/* `choices` ends with NULL. They may be written in any case. */
+bool value_read_choice(const json_t *value, const char *what, const char *const *choices,
+                       int *choice, GError **error);
 
 /* A number up to 2^53; past that a string, which JavaScript cannot round. */
 json_t *value_of_whole(uint64_t number);

@@ -10,12 +10,12 @@
 
 enum { MOST_NAMED_COLUMNS = 4, FEWEST_SUMMED = 2, TOO_MANY_FOR_CHANCE = 10 };
 
-static const Choices marks = {(const char *const[]){"point", "comma", nullptr}, 2};
+static const char *const marks[] = {"point", "comma", nullptr};
 
 bool sheet_read_mark(const char *word, const char *what, DecimalMark *mark, GError **error) {
     g_autoptr(json_t) value = value_of_text(word);
     int choice = -1;
-    bool read = !word || value_read_choice(value, what, &marks, &choice, error);
+    bool read = !word || value_read_choice(value, what, marks, &choice, error);
     *mark = MARK_POINT + choice;
     return read;
 }
