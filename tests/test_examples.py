@@ -1,4 +1,5 @@
 """Each example gives its known answer, and the same bits however it is run."""
+import json
 import math
 from pathlib import Path
 from statistics import NormalDist
@@ -21,8 +22,12 @@ def assert_near(output, truth):
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
 def test_one_digest_on_any_device(ulam, example, every_way):
-    options = ["--samples", 70001, "--seed", 2**64 - 1]
-    first, *others = [ulam.result(example, *options, *way) for way in every_way]
+    """A change to digests.json needs a new `numerics`, unless the example itself has changed."""
+    job = {**json.loads(example.read_text()), "samples": 70001, "seed": 2**64 - 1}
+    job.pop("tolerance", None)
+    first, *others = [ulam.result(job, *way) for way in every_way]
+    pinned = json.loads(Path(__file__).with_name("digests.json").read_text())
+    assert {example.stem: first["digest"]}.items() <= pinned[str(first["numerics"])].items()
     for other in others:
         assert (other["digest"], other["outputs"]) == (first["digest"], first["outputs"])
 
