@@ -3,6 +3,8 @@ CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 600
 CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
+# Their time goes to generated code and to NVRTC, which the sanitizers do not see.
+UNSANITIZED = nvrtc|calibration|maths
 TEST_PACKAGES = build test avr fpga riscv
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
@@ -51,7 +53,7 @@ test-sanitized: test-threads
 	@scripts/install-packages $(TEST_PACKAGES)
 	@$(CONFIGURE) -B build/sanitized -DULAM_TESTS=ON -DULAM_SANITIZE=address,undefined
 	@cmake --build build/sanitized
-	$(CTEST) --test-dir build/sanitized
+	$(CTEST) --test-dir build/sanitized -E '$(UNSANITIZED)'
 
 # The tests in which the most threads meet, with the real program.
 test-threads:
@@ -70,6 +72,7 @@ fuzz:
 test-long:
 	@scripts/install-packages long
 	ULAM_LONG_TESTS=1 $(MAKE) test
+	$(MAKE) test-sanitized UNSANITIZED=none
 
 dashboard/node_modules: dashboard/package-lock.json
 	npm --prefix dashboard ci --no-audit --no-fund --ignore-scripts

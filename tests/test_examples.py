@@ -23,7 +23,7 @@ def assert_near(output, truth):
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.json")), ids=lambda path: path.stem)
 def test_one_digest_on_any_device(ulam, example, every_way):
     """A change to digests.json needs a new `numerics`, unless the example itself has changed."""
-    job = {**json.loads(example.read_text()), "samples": 70001, "seed": 2**64 - 1}
+    job = {**json.loads(example.read_text()), "samples": 70001, "seed": str(2**64 - 1)}
     job.pop("tolerance", None)
     first, *others = [ulam.result(job, *way) for way in every_way]
     pinned = json.loads(Path(__file__).with_name("digests.json").read_text())

@@ -50,9 +50,9 @@ static void assert_jobs_compile(const char *folder, bool may_spill) {
     Rtc rtc = rtc_or_skip();
     g_autoptr(GPtrArray) programs = programs_of_jobs(folder);
     for (unsigned i = 0; i < programs->len; i++) {
-        for (size_t j = 0; j < G_N_ELEMENTS(architectures); j++) {
+        for (size_t j = 0; j < (long_tests() || !may_spill ? 3 : 1); j++) {
             g_autofree char *log =
-                assert_compiles_exactly(&rtc, programs->pdata[i], architectures[j]);
+                assert_compiles_exactly(&rtc, programs->pdata[i], architectures[(i + j) % 3]);
             assert_contains(
                 log, may_spill ? "spill"
                                : " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads");
