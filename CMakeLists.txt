@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(ulam VERSION 0.1.0 LANGUAGES C CXX) # C++ only to call LLVM
+project(ulam VERSION 0.2.0 LANGUAGES C CXX) # C++ only to call LLVM
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
     message(FATAL_ERROR "Ulam needs GCC 16 or later, and ${CMAKE_C_COMPILER} is "
         "${CMAKE_C_COMPILER_VERSION}. Set CC and CXX, and remove ${PROJECT_BINARY_DIR}.")

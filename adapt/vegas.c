@@ -126,7 +126,7 @@ static bool is_uneven(const double *sums, double effective) {
 
 /* The fewer points there are, the wider the window must be to average out their noise. */
 static double smoothed(const double *sums, int bin, double effective) {
-    int reach = (int)MIN(MAP_BINS * POINTS_A_WINDOW / effective / 2, MAP_BINS / GROUPS) + 1;
+    int reach = (int)MIN(MAP_BINS * POINTS_A_WINDOW / effective / 2, (double)MAP_BINS / GROUPS) + 1;
     double sum = 0;
     double total = 0;
     for (int other = MAX(bin - reach, 0); other <= MIN(bin + reach, MAP_BINS - 1); other++) {

@@ -113,10 +113,10 @@ void **memo_for(Elaborator *e, const void *purpose, const Value *constants, uint
     GByteArray *text = g_byte_array_append(g_byte_array_new(), (void *)&purpose, sizeof purpose);
     for (uint32_t i = 0; i < count; i++) {
         Shape shape = shape_of(constants[i]);
-        const Scalar *items = shape.rank ? constants[i].tensor->items : &constants[i].scalar;
         g_byte_array_append(text, (void *)&shape, sizeof shape);
         for (uint32_t j = 0; j < size_of(shape); j++) {
-            double number = number_of(items[j]);
+            double number =
+                number_of(shape.rank ? constants[i].tensor->items[j] : constants[i].scalar);
             g_byte_array_append(text, (void *)&number, sizeof number);
         }
     }

@@ -109,7 +109,7 @@ static json_t *refuse(Diagnostic *diagnostic) {
 }
 
 /* Some seconds' worth, for all points. The coordinator does this, and nothing can cancel it. */
-constexpr int64_t BUDGET_INSTRUCTIONS = INT64_C(1) << 31;
+static constexpr int64_t BUDGET_INSTRUCTIONS = INT64_C(1) << 31;
 
 json_t *gum_budgets(const Job *job, size_t point, const Model *model, Diagnostic *diagnostic) {
     g_autoptr(GArray) params = sweep_params(&job->sweep, point, job->params, job->param_count);

@@ -9,7 +9,7 @@
 enum { MOST_INPUTS_SHOWN = 20, MOST_ELEMENTS_SHOWN = 8 };
 
 /* Some seconds' worth. The coordinator does this itself, and nothing can cancel it. */
-constexpr int64_t REPLAY_INSTRUCTIONS = INT64_C(1) << 31;
+static constexpr int64_t REPLAY_INSTRUCTIONS = INT64_C(1) << 31;
 
 static void append_input(GString *message, const ReplayValue *input) {
     size_t count = (size_t)input->shape.rows * input->shape.columns;

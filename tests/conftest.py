@@ -57,6 +57,15 @@ def root():
     return ROOT
 
 
+@pytest.fixture
+def some_examples():
+    """For a device that is slow to compile for. The long tests take them all."""
+    if "ULAM_LONG_TESTS" in os.environ:
+        return sorted(ROOT.glob("examples/*.json"))
+    names = "asian-option mandelbrot mass-calibration pi pi-fixed tie-rod rare-overload photon-slab"
+    return [ROOT / f"examples/{name}.json" for name in names.split()]
+
+
 @pytest.fixture(scope="session")
 def every_way(tmp_path_factory):
     """The options of `run` that must change no bit: threads, the interpreter, each vector width here."""

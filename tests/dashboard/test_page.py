@@ -265,7 +265,7 @@ def test_a_read_only_link_can_only_look(page, visit, server, cluster):
     cluster.submit(DARTS)
     visit("--read-only")
     page.click("Job 1")
-    page.see("done")
+    page.see("Estimates")
     assert not {"New job", "Compute", "Extend to", "Edit a copy"} & set(page.text().splitlines())
     assert "token" not in page.driver.current_url
 

@@ -53,12 +53,13 @@ def samples_in(page, engine):
 
 
 @pytest.mark.parametrize("browser", ["", WITHOUT_RELAXED_SIMD], ids=["as it is", "unfused"])
-def test_webassembly_has_the_cpus_digest(page, visit, server, cluster, ulam, root, browser):
+def test_webassembly_has_the_cpus_digest(page, visit, server, cluster, ulam, some_examples, browser):
     page.before_each_page(browser)
     visit("--compute")
     join(page, cluster, threads=page.run("return Math.min(2, navigator.hardwareConcurrency)"))
-    examples = [json.loads(path.read_text()) for path in sorted(root.glob("examples/*.json"))]
+    examples = [json.loads(path.read_text()) for path in some_examples]
     for job in examples + VARIED:
+        job.pop("tolerance", None)
         assert_as_the_cpu(cluster, ulam, {**job, "samples": 200_001})
 
 

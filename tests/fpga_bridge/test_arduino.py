@@ -44,11 +44,12 @@ def test_alone_it_estimates_pi_and_the_button_starts_again(arduino):
 def test_it_has_the_cpus_digest_through_a_reset(arduino, cluster, ulam, root):
     words = "run", root / "examples/pi-fixed.json", "--samples", 5001, "--seed", 2**63 + 5
     run = cluster.start("run", *ulam.command(*words, *arduino.device, "--json"))
-    arduino.await_panel(lambda panel: panel["display"][0].startswith("P(yes) = 0.") and count_on(panel))
+    arduino.await_panel(lambda panel: "P(yes) = 0." in panel["display"][0] and count_on(panel) > 700)
     arduino.process.send_signal(signal.SIGUSR2)
     assert run.wait(120) == 0
     assert ulam.json(*words)["digest"] in cluster.log("run")
-    assert any(panel["display"][0].startswith("pi") for panel in arduino.panels())
+    counts = [count_on(panel) for panel in arduino.panels() if panel["display"][0].startswith("P(yes)")]
+    assert counts != sorted(counts)
 
 
 @pytest.mark.parametrize("output, light",

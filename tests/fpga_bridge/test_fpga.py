@@ -60,7 +60,8 @@ def test_the_800_by_800_grid(ulam, cluster, fpga, pi):
     assert ulam.result(pi, *grid, *fpga)["outputs"]["pi"]["hits"] == inside
 
 
-@pytest.mark.parametrize("on_invalid, status", [("skip", 0), ("fail", 1)])
+@pytest.mark.parametrize("on_invalid, status",
+                         [pytest.param("skip", 0, marks=pytest.mark.long), ("fail", 1)])
 def test_a_varied_model(ulam, cluster, fpga, on_invalid, status):
     job = saved(ulam, {**VARIED, "on_invalid": on_invalid})
     cluster.fpga(job, "--lanes", 2)
@@ -134,7 +135,8 @@ def test_icarus_counts_the_cpus_hits(ulam, root, pi):
     assert sum(hits) == ulam.result(pi, "--seed", 9, "--samples", 4096)["outputs"]["pi"]["hits"]
 
 
-@pytest.mark.parametrize("job", ["pi-fixed", "solid-volume", VARIED, COSTLY])
+@pytest.mark.parametrize("job", ["pi-fixed", "solid-volume", VARIED,
+                                 pytest.param(COSTLY, marks=pytest.mark.long)])
 def test_the_verilog_passes_the_linter(ulam, root, job):
     path = saved(ulam, job) if isinstance(job, dict) else root / f"examples/{job}.json"
     assert ulam("fpga", "build", path, "--board", "verilog", "--lanes", 3).returncode == 0

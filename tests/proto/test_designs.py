@@ -40,6 +40,7 @@ def test_two_seeds_give_two_estimates_each_with_an_error(ulam):
         assert 0 < abs(output["mean"] - (math.e - 1)) < 6 * output["stderr"]
 
 
+@pytest.mark.long
 def test_a_replicate_goes_past_32_bits(ulam):
     result = ulam.result(sobol("u", samples=2**33, replicates=1))
     output = result["outputs"]["y"]

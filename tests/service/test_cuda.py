@@ -19,11 +19,11 @@ def kinds_in(result):
 
 def test_every_card_is_listed_and_tested(ulam):
     verdicts = {row["device"]: row["self_test"] for row in ulam.json("devices")}
-    assert verdicts == dict.fromkeys(["cuda:0", "cuda:1", "cpu", "interpreter"], "passed")
+    assert verdicts == dict.fromkeys(["cuda:0", "cuda:1", "cpu", "interpreter", "mailbox"], "passed")
 
 
-def test_the_examples_have_the_bits_of_the_cpu(ulam, root):
-    for path in sorted(root.glob("examples/*.json")):
+def test_the_examples_have_the_bits_of_the_cpu(ulam, some_examples):
+    for path in some_examples:
         on_card, on_cpu = (ulam("run", path, "--json", "--samples", 32768, "--device", device).stdout
                            for device in ("cuda:1", "cpu"))
         assert '"cuda"' in on_card and json.loads(on_card)["digest"] == json.loads(on_cpu)["digest"], path

@@ -70,7 +70,7 @@ TEST(sums_and_means_agree_with_mpfr) {
 }
 
 static void shuffle(GRand *random, uint64_t *values, size_t count) {
-    for (size_t i = count - 1; i > 0; i--) {
+    for (size_t i = count; i-- > 1;) {
         size_t j = (size_t)g_rand_int_range(random, 0, (int)i + 1);
         uint64_t held = values[i];
         values[i] = values[j];

@@ -26,6 +26,7 @@ static GArray *claims_on_node(MPI_Comm node, int rank, int ranks, const GArray *
         mine[i] = (Claim){g_array_index(things, uint64_t, i), (int)things->len, rank};
     }
     int size = (int)(things->len * sizeof(Claim));
+    g_assert(ranks > 0);
     g_autofree int *sizes = g_new(int, ranks);
     g_autofree int *starts = g_new0(int, ranks + 1);
     MPI_Allgather(&size, 1, MPI_INT, sizes, 1, MPI_INT, node);

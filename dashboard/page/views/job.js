@@ -179,6 +179,7 @@ export function jobView(id) {
 
   /** @type {Job | undefined | null} */
   let shown = null;
+  show(undefined);
   return {
     elements: [complaint, summary, notices, results, grid],
     update() {

@@ -1,11 +1,10 @@
 #include "fpga_bridge/arduino/firmware/meter.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "fpga_bridge/arduino/firmware/panel.h"
 
-enum { ESTIMATE_WIDTH = 7, ESTIMATE_DECIMALS = 5 };
+#define FIVE_PLACES 100000UL
 
 static uint32_t samples;
 static uint32_t hits;
@@ -42,16 +41,13 @@ void meter_follow(const Gauge *gauge, const uint64_t *memory) {
 
 void meter_show(const Gauge *gauge) {
     char line[2 * PANEL_COLUMNS] = "sampling";
-    if (gauge->hits != NO_PLACE) {
-        memcpy(line, gauge->label, sizeof gauge->label - 1);
-    }
     if (gauge->hits != NO_PLACE && samples > 0) {
-        float estimate = (float)hits / (float)samples * gauge->worth;
-        strcat(line, " = ");
-        dtostrf(estimate, ESTIMATE_WIDTH, ESTIMATE_DECIMALS, line + strlen(line));
+        float estimate = (float)hits / (float)samples * (float)gauge->worth;
+        unsigned long digits = (unsigned long)(estimate * FIVE_PLACES);
+        snprintf(line, sizeof line, "%.9s = %lu.%05lu", gauge->label, digits / FIVE_PLACES,
+                 digits % FIVE_PLACES);
     }
     panel_write(0, line);
-    strcpy(line, "n = ");
-    ultoa(samples, line + strlen(line), 10);
+    snprintf(line, sizeof line, "n = %lu", (unsigned long)samples);
     panel_write(1, line);
 }

@@ -58,7 +58,7 @@ void panel_start(void) {
 
 void panel_write(uint8_t row, const char *text) {
     send(0, MOVE_TO | row * ROW_STRIDE);
-    for (uint8_t column = 0; column < PANEL_COLUMNS; column++) {
+    for (int column = 0; column < PANEL_COLUMNS; column++) {
         send(LCD_TEXT, *text ? *text++ : ' ');
     }
 }
