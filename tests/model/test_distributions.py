@@ -151,7 +151,8 @@ def test_brownian_increments_are_independent_normals(ulam, times):
 def test_percentiles_error_factors_and_readings_mean_what_they_say(ulam):
     half_width = 2.7764451052 * math.sqrt(2.5 / 5)  # Student's 97.5% point for 4 degrees of freedom
     found = outputs(ulam, [
-        "a ~ normal(p10=-1, p90=7); b ~ lognormal(p90=50, p10=2); c ~ lognormal(median=1e-3, error_factor=10)",
+        "a ~ normal(p10=-1, p90=7); b ~ lognormal(p90=50, p10=2)",
+        "c ~ lognormal(median=1e-3, error_factor=10)",
         "d ~ readings(1e9 + [5, 1, 3, 2, 4]); cut ~ readings([5, 1, 3, 2, 4], lower=3)",
         "output below = [a < -1, a < 7, b < 2, b < 50, c < 1e-4, c < 1e-3, c < 1e-2,",
         f"                d < 1e9 + 3 - {half_width}, d < 1e9 + 3, cut < 3 + {half_width}]"])
