@@ -31,7 +31,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 # Structures are hashed, compared and sent as they lie in memory.
 add_compile_options($<$<C_COMPILER_ID:GNU>:-fzero-init-padding-bits=all>)
 if(ULAM_SANITIZE)
-    add_compile_options(-fsanitize=${ULAM_SANITIZE} -fno-sanitize-recover=all -O1 -g)
+    add_compile_options(-fsanitize=${ULAM_SANITIZE} -fno-sanitize-recover=all -O1)
     add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>) # GLib casts callbacks
     add_link_options(-fsanitize=${ULAM_SANITIZE})
 endif()

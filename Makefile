@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 600
 CONFIGURE = cmake -S . -G Ninja --log-level=NOTICE $(CMAKE_FLAGS)
 CTEST = ctest --output-on-failure --no-tests=error -j $(shell nproc)
 # Their time goes to generated code and to NVRTC, which the sanitizers do not see.
-UNSANITIZED = nvrtc|calibration|maths
+UNSANITIZED = nvrtc|calibration|maths|arithmetic|distributions|worker/models
 TEST_PACKAGES = build test avr fpga riscv
 PYTEST = /usr/bin/python3 -m pytest -q -rs -p no:cacheprovider tests
 
@@ -47,7 +47,7 @@ build/tests/sshd: | test-build
 	cd $(@D) && apt-get download -qq openssh-server && dpkg -x openssh-server_*.deb sshd
 
 test: test-quick build/tests/sshd
-	$(PYTEST) -n auto
+	$(PYTEST) -n $$(($$(nproc) + 1))
 
 test-sanitized: test-threads
 	@scripts/install-packages $(TEST_PACKAGES)

@@ -88,7 +88,7 @@ static bool await_reply(Board *board, Limit limit, Reply *reply) {
 }
 
 static void send_frame(Board *board, const GByteArray *frame) {
-    board->port = board->port ?: port_open(board->path, nullptr);
+    board->port = board->port ?: port_reopen(board->path);
     if (board->port && !port_write(board->port, frame->data, frame->len)) {
         g_clear_pointer(&board->port, port_close);
     }

@@ -49,10 +49,16 @@ static bool set_up_pseudo_terminal(int descriptor) {
         return false;
     }
     cfmakeraw(&settings);
+    cfsetspeed(&settings, B1000000);
     return tcsetattr(descriptor, TCSANOW, &settings) == 0;
 }
 
-Port *port_open(const char *path, GError **error) {
+static bool has_board_speed(int descriptor) {
+    struct termios settings;
+    return tcgetattr(descriptor, &settings) == 0 && cfgetospeed(&settings) == B1000000;
+}
+
+static Port *open_port(const char *path, bool is_again, GError **error) {
     g_autofree char *target = realpath(path, nullptr);
     if (!target) {
         cannot_open(path, g_strerror(errno), error);
@@ -62,6 +68,10 @@ Port *port_open(const char *path, GError **error) {
     *port = (Port){.descriptor = -1};
     bool is_pseudo = g_str_has_prefix(target, PSEUDO_TERMINALS);
     if (!(is_pseudo ? open_pseudo_terminal : open_real)(port, path, error)) {
+        return nullptr;
+    }
+    /* A dead simulator's number soon goes to someone's terminal. */
+    if (is_pseudo && is_again && !has_board_speed(port->descriptor)) {
         return nullptr;
     }
     if (flock(port->descriptor, LOCK_EX | LOCK_NB) != 0) {
@@ -74,6 +84,14 @@ Port *port_open(const char *path, GError **error) {
     }
     tcflush(port->descriptor, TCIOFLUSH);
     return g_steal_pointer(&port);
+}
+
+Port *port_open(const char *path, GError **error) {
+    return open_port(path, false, error);
+}
+
+Port *port_reopen(const char *path) {
+    return open_port(path, true, nullptr);
 }
 
 static bool make_link(const char *link, const char *target, GError **error) {

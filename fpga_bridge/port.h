@@ -7,6 +7,10 @@ typedef struct Port Port;
 
 /* Sets the line as protocol.h says. Only one process may have it at a time. */
 Port *port_open(const char *path, GError **error);
+
+/* After it has gone. A pseudo-terminal must already be at the line's speed. */
+Port *port_reopen(const char *path);
+
 void port_close(Port *port);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Port, port_close)
 

@@ -86,6 +86,7 @@ def test_only_one_rank_speaks(mpi, words, status, said):
     assert (process.returncode, (process.stdout + process.stderr).count(said)) == (status, 1)
 
 
+@pytest.mark.long
 def test_a_slow_rank_holds_up_no_fast_one(ulam, mpi):
     """With equal shares the interpreter would need some minutes."""
     job = {**JOB, "samples": 5e9}

@@ -35,7 +35,9 @@ typedef struct {
 
 static void plug_in(StandIn *board) {
     char name[64];
-    assert_int_equal(openpty(&board->line, &board->far_end, name, nullptr, nullptr), 0);
+    struct termios settings = {};
+    cfsetspeed(&settings, B1000000);
+    assert_int_equal(openpty(&board->line, &board->far_end, name, &settings, nullptr), 0);
     assert_int_equal(symlink(name, board->path), 0);
 }
 

@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import select
 import signal
 import struct
 import subprocess
@@ -97,9 +98,11 @@ def test_noise_a_reset_and_a_pulled_cable_cost_only_time(ulam, cluster, fpga, pi
 
     line, far_end = os.openpty()
     os.set_blocking(line, False)
-    cluster.processes.append(subprocess.Popen([program], stdin=line, stdout=line))
     port.unlink()
     port.symlink_to(os.ttyname(far_end))
+    assert select.select([line], [], [], 1.5)[0] == []  # so far it could be anyone's terminal
+    cluster.processes.append(subprocess.Popen([program], stdin=line, stdout=line))
+    subprocess.run(["stty", "1000000"], stdin=far_end, check=True)
     result = cluster.result(number)
     assert (result["digest"], share_of("fpga", result)) == (ulam.result(job)["digest"], 2e7)
 

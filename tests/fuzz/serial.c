@@ -39,6 +39,10 @@ Port *port_open(const char *path [[maybe_unused]], GError **error [[maybe_unused
     return &line;
 }
 
+Port *port_reopen(const char *path) {
+    return port_open(path, nullptr);
+}
+
 void port_close(Port *port [[maybe_unused]]) {
 }
 
