@@ -22,9 +22,7 @@ typedef struct {
 } Bench;
 
 static void load(Bench *bench, Stage stage) {
-    GBytes *code = plan_program(bench->run->plan, stage);
-    bench->program =
-        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+    bench->program = plan_decoded_program(bench->run->plan, stage);
     bench->kernel = bench->device->type->load(bench->device, bench->program, nullptr);
 }
 

@@ -23,10 +23,8 @@ typedef struct {
 } Loaded;
 
 static Loaded load(const Plan *plan, Stage stage) {
-    GBytes *code = plan_program(plan, stage);
     Loaded loaded = {.device = device_open("cpu", 1, nullptr)};
-    loaded.program =
-        program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+    loaded.program = plan_decoded_program(plan, stage);
     loaded.kernel = loaded.device->type->load(loaded.device, loaded.program, nullptr);
     return loaded;
 }

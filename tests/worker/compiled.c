@@ -30,8 +30,7 @@ static Program *program_of_job(const char *path) {
     if (!plan) {
         fail_msg("%s is refused", path);
     }
-    GBytes *code = plan_program(plan, STAGE_MAIN);
-    return program_decode(g_bytes_get_data(code, nullptr), g_bytes_get_size(code), nullptr);
+    return plan_decoded_program(plan, STAGE_MAIN);
 }
 
 GPtrArray *programs_of_jobs(const char *folder) {
