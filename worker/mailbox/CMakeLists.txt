@@ -3,8 +3,10 @@ set(ULAM_ESDK "" CACHE PATH "The Epiphany SDK, for the e-hal transport (never ru
 set(core_sources ${CMAKE_CURRENT_SOURCE_DIR}/core.c ${PROJECT_SOURCE_DIR}/model/interpreter.c)
 add_library(mailbox_core STATIC ${core_sources})
 target_compile_definitions(mailbox_core PRIVATE INTERPRET_PACKED)
-# ThreadSanitizer cannot follow fences, and need not: a core is a process of its own.
-target_compile_options(mailbox_core PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+if(ULAM_SANITIZE MATCHES thread)
+    # ThreadSanitizer cannot follow fences, and need not: a core is a process of its own.
+    target_compile_options(mailbox_core PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+endif()
 target_link_libraries(mailbox_core PRIVATE m)
 
 target_sources(devices PRIVATE
