@@ -12,9 +12,10 @@ add_library(proto
     indices.c
     invitation.c
     job.c
+    job_clash.c
     job_externs.c
     job_hints.c
-    job_method.c
+    job_keys.c
     job_names.c
     job_syntax.c
     link.c

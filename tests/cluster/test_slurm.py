@@ -120,6 +120,15 @@ def test_an_allocation_has_a_worker_on_each_node_with_its_cores(cluster, slurm):
     assert "1 thread" in threads.values()
 
 
+def test_paths_and_commands_stay_text(cluster, slurm):
+    odd = cluster.folder / "it's $(touch ran) `touch ran`\n#SBATCH --partition=closed"
+    odd.symlink_to(cluster.binary)
+    slurm.submit("--workers", 1, "--ulam", odd, "--extern", "same=cmd:sed -u 's/ .*$//'")
+    job = {"model": "extern same(a, b) -> y; u ~ uniform(0, 1); output gap = same(u, 7) - u", "samples": 100}
+    assert cluster.ask("submit", "-", "--wait", job=job)["outputs"]["gap"]["sd"] == 0
+    assert not (cluster.folder / "ran").exists()
+
+
 def test_what_sbatch_refuses_is_passed_on(cluster, slurm):
     done = slurm(cluster.binary, "cluster", "slurm", "--state", cluster.state, "--workers", 2, "--", "-pnone")
     assert (done.returncode, done.stdout) == (1, "") and "partition" in done.stderr

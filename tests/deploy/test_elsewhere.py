@@ -79,6 +79,16 @@ def test_a_clone_builds_and_installs_with_nothing_but_the_toolchain(root, debian
     assert json.loads(debian(f"/opt/ulam/bin/ulam run /opt/ulam/{EXAMPLE}", "user"))["digest"] == digest
 
 
+@pytest.mark.parametrize("user", ["root", "user"])
+def test_a_clone_passes_its_tests_with_no_other_step(root, debian, user):
+    subprocess.run(["git", "clone", "-q", root.as_uri(), debian.folder / "clone"], check=True)
+    debian.install("make sudo")
+    (debian.folder / "etc/sudoers.d/user").write_text("user ALL=(ALL) NOPASSWD: ALL\n")
+    debian.lend_toolchain()
+    debian(f"chown -R {user} /clone")
+    assert "digest" in debian("cd /clone; make demo; make test >&2", user)
+
+
 def make_arm_root(root, folder):
     wanted = re.findall(r"^build +((?!libopenmpi)\S+-dev)", (root / "scripts/packages.txt").read_text(), re.M)
     subprocess.run(["mmdebstrap", "--variant=extract", "--architectures=arm64", RELEASE, folder,

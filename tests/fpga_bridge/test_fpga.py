@@ -148,6 +148,16 @@ def test_the_verilog_passes_the_linter(ulam, root, job):
     assert (lint.returncode, lint.stderr) == (0, "")
 
 
+def test_the_verilog_has_no_word_of_the_user(ulam):
+    def files_of(**keys):
+        job = saved(ulam, {"arithmetic": "fixed", **keys})
+        assert ulam("fpga", "build", job, "--board", "verilog").returncode == 0
+        return {path.name: path.read_text() for path in (ulam.folder / "fpga").iterdir()}
+
+    odd = files_of(name='*/\n`include "x"', model="wire ~ uniform(0, 1) # */\noutput endmodule = wire < 0.3")
+    assert odd == files_of(model="x ~ uniform(0, 1); output y = x < 0.3")
+
+
 @pytest.mark.parametrize("keys, reason", [
     ({"arithmetic": "f32"}, '"fixed"'),
     ({"sampler": "sobol"}, "sampler"),

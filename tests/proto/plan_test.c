@@ -121,6 +121,17 @@ TEST(outputs_share_a_warning) {
     assert_contains(json_string_value(json_array_get(warnings, 0)), "y[3] and 2 more: one sample");
 }
 
+/* CUDA, GLSL, Verilog and WebAssembly are all written from the program alone. */
+TEST(no_word_of_the_user_reaches_the_program) {
+    g_autoptr(Job) plain = job_of(mixed_model);
+    g_autoptr(Job) odd = job_of("# */ `include \"/etc/passwd\" \\\n__global__ ~ normal(0, 1)\n"
+                                "output endmodule = -2 * (__global__ > 1); output σ = __global__");
+    odd->name = g_strdup("\n#error");
+    g_autoptr(Plan) one = ready_plan(plain);
+    g_autoptr(Plan) other = ready_plan(odd);
+    assert_true(g_bytes_equal(plan_program(one, STAGE_MAIN), plan_program(other, STAGE_MAIN)));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stored_plan_comes_back_whole),
@@ -130,6 +141,7 @@ int main(void) {
         cmocka_unit_test(a_job_has_a_result_before_it_has_a_plan),
         cmocka_unit_test(a_failed_job_gives_no_estimate),
         cmocka_unit_test(outputs_share_a_warning),
+        cmocka_unit_test(no_word_of_the_user_reaches_the_program),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
