@@ -89,6 +89,7 @@ static void put_terms(GByteArray *out, const Terms *terms) {
     put_number(out, terms->first_sample);
     put_number(out, terms->sample_count);
     put_number(out, terms->budget);
+    put_number(out, terms->may_stop_early);
     put_number(out, terms->brief);
     put_number(out, terms->tests_device);
 }
@@ -179,6 +180,7 @@ static void get_terms(Reader *in, Terms *terms) {
     terms->first_sample = get_number(in, INT64_MAX);
     terms->sample_count = get_number(in, INT64_MAX);
     terms->budget = get_number(in, INT64_MAX);
+    terms->may_stop_early = get_number(in, 1);
     terms->brief = get_number(in, 1);
     terms->tests_device = get_number(in, 1);
 }

@@ -68,9 +68,10 @@ typedef struct {
     uint64_t seed;
     uint64_t first_sample;
     uint64_t sample_count;
-    uint64_t budget;   /* of the whole job */
-    bool brief;        /* expected to be short: it need not wait for a long lease to end */
-    bool tests_device; /* a probe or a check, which the device is to compute in earnest */
+    uint64_t budget;     /* of the whole job */
+    bool may_stop_early; /* the job has a tolerance */
+    bool brief;          /* expected to be short: it need not wait for a long lease to end */
+    bool tests_device;   /* a probe or a check, which the device is to compute in earnest */
 } Terms;
 
 /* Fields that its type does not use are zero. */

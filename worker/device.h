@@ -19,9 +19,10 @@ typedef struct {
     uint64_t seed;
     uint64_t first_sample; /* a multiple of the program's stream length */
     uint64_t sample_count;
-    uint64_t budget;   /* of the whole job, which says what compiling is worth; 0 if not known */
-    bool tests_device; /* however small, it must not be left to the interpreter */
-    Caller *caller;    /* of the program's externs; only the host's devices take one */
+    uint64_t budget;     /* of the whole job, which says what compiling is worth; 0 if not known */
+    bool may_stop_early; /* the job may end far short of that */
+    bool tests_device;   /* however small, it must not be left to an interpreter */
+    Caller *caller;      /* of the program's externs; only the host's devices take one */
     GByteArray *transcript; /* gets the calls of a sample that fails the job; may be NULL */
 } Work;
 

@@ -1,6 +1,7 @@
 #include "worker/interpreter.h"
 
 #include "model/interpreter.h"
+#include "worker/team.h"
 
 typedef struct {
     Device device;
@@ -14,8 +15,7 @@ static void add_to_tally(void *context, uint32_t bank, uint32_t cell, uint64_t v
 
 static bool should_stop(void *context) {
     const Shift *shift = context;
-    atomic_int_fast64_t *fuel = shift->task->context;
-    return *shift->task->cancel || atomic_fetch_sub(fuel, POLL_INTERVAL) <= 0;
+    return *shift->task->cancel;
 }
 
 static bool compute(Shift *shift) {
@@ -38,19 +38,6 @@ static bool compute(Shift *shift) {
     }
     g_free(interpreter.memory);
     return end != STREAM_STOPPED;
-}
-
-bool interpret_work(Team *team, const Program *program, Work work, Tally *tally,
-                    const atomic_bool *cancel, atomic_int_fast64_t *fuel, GError **error) {
-    Task task = {
-        .program = program,
-        .work = work,
-        .cancel = cancel,
-        .batch_streams = 1,
-        .compute = compute,
-        .context = fuel,
-    };
-    return team_run(team, &task, tally, error);
 }
 
 static Device *open_interpreter(const DeviceOptions *options, GError **error) {
@@ -82,8 +69,14 @@ static Kernel *load(Device *device [[maybe_unused]], const Program *program,
 static bool run(Device *device, Kernel *kernel, Work work, Tally *tally, const atomic_bool *cancel,
                 GError **error) {
     const InterpreterDevice *self = (InterpreterDevice *)device;
-    atomic_int_fast64_t fuel = INT64_MAX;
-    return interpret_work(self->team, (const Program *)kernel, work, tally, cancel, &fuel, error);
+    Task task = {
+        .program = (const Program *)kernel,
+        .work = work,
+        .cancel = cancel,
+        .batch_streams = 1,
+        .compute = compute,
+    };
+    return team_run(self->team, &task, tally, error);
 }
 
 static void unload(Device *device [[maybe_unused]], Kernel *kernel [[maybe_unused]]) {

@@ -139,6 +139,7 @@ static Work next_slice(const Device *device, const Held *held) {
         .first_sample = held->terms.first_sample + held->samples_done,
         .sample_count = (double)left < 1.5 * samples ? left : (uint64_t)samples,
         .budget = held->terms.budget,
+        .may_stop_early = held->terms.may_stop_early,
         .tests_device = held->terms.tests_device,
         .transcript = held->transcript,
     };

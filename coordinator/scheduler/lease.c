@@ -50,6 +50,7 @@ static Terms terms_of(const Lease *lease) {
         .first_sample = first_sample(lease),
         .sample_count = sample_count(lease),
         .budget = ledger_budget(task->spec.ledger),
+        .may_stop_early = task->spec.suffices != nullptr,
         .brief = lease->expected <= BRIEF_SECONDS,
         .tests_device = !lease->piece,
     };

@@ -96,7 +96,7 @@ static void *cancel_when_due(void *cancel) {
 }
 
 /* With no digest to match, the program is a long one, and must heed a cancel. */
-static void run_compiled(const Program *program, Work work, const char *expected) {
+static void run_on_cpu(const Program *program, Work work, const char *expected) {
     static Device *cpu;
     cpu = cpu ?: device_open("cpu", 1, nullptr);
     atomic_bool cancel = false;
@@ -140,9 +140,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Tally) tally = interpret_briefly(program, work);
     g_autofree char *digest = tally ? tally_digest(tally) : nullptr;
     if (share < 3) {
-        run_compiled(program, work, digest);
+        run_on_cpu(program, work, digest);
     } else if (share == 3) {
         json_decref(wasm_package(program, false, nullptr));
+    } else if (digest) {
+        work.budget = work.sample_count; /* so small a job is run in lockstep */
+        work.tests_device = false;
+        run_on_cpu(program, work, digest);
     }
     return 0;
 }

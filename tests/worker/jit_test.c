@@ -94,13 +94,14 @@ TEST(a_cancel_ends_an_endless_program) {
     assert_can_be_cancelled(device);
 }
 
-/* The first pieces are interpreted. */
+/* The first pieces are run in lockstep. */
 TEST(changing_to_compiled_code_changes_nothing) {
     g_autoptr(Device) device = must_open("cpu", 2);
     for (uint32_t seed = 1; seed < 4; seed++) {
         g_autoptr(Program) program = random_program(seed, 40);
         Work work = random_work(program, seed, 20000);
         work.budget = 0;
+        work.may_stop_early = true;
         work.tests_device = false;
         assert_matches_interpreter(device, program, work, seed);
     }

@@ -28,11 +28,20 @@ target_sources(devices PRIVATE
     emit_values.c
     isa.c
     jit.c
+    lockstep/lockstep.c
+    lockstep/seating.c
     mapping.c
     refill.c
     schedule.c
     tidy.cpp)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
+# These let its loops become vector instructions.
+set(lockstep_options -fopenmp-simd -fno-trapping-math)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(APPEND lockstep_options -mavx2 -mfma -mbmi2)
+endif()
+set_source_files_properties(lockstep/lockstep.c lockstep/seating.c TARGET_DIRECTORY devices
+    PROPERTIES COMPILE_OPTIONS "${lockstep_options}")
 # LLVM 19 includes a header that C++20 dropped.
 set_source_files_properties(tidy.cpp TARGET_DIRECTORY devices PROPERTIES COMPILE_OPTIONS -Wno-cpp)
 

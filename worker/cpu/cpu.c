@@ -1,19 +1,23 @@
 /* How much compiling a job is worth. All the ways to run it give the same bits.
 
-   A tiny job is done sooner by the interpreter, and a short one by half the lanes, which compile in
-   half the time, or if the program is long by LLVM's quick back end. Whether refilling lanes pays
-   depends on what the samples do, so a job that lasts tries both and goes on with the faster.
-   Naming an instruction set asks for compiled code whatever the work. */
+   A small job is done sooner in lockstep, and a short one by half the lanes, which compile in half
+   the time. Whether refilling lanes pays depends on what the samples do, so a job that lasts tries
+   both and goes on with the faster. Naming an instruction set asks for compiled code whatever the
+   work. */
 #include "worker/cpu/cpu.h"
 
 #include "worker/cpu/batches.h"
 #include "worker/cpu/jit.h"
+#include "worker/cpu/lockstep/lockstep.h"
 #include "worker/cpu/refill.h"
-#include "worker/interpreter.h"
 
-/* What the interpreter may run for each instruction of the program, in about a tenth of the time
-   that compiling it takes. */
-enum { FUEL_AN_INSTRUCTION = 1000 };
+/* Rough times in seconds. Only their ratios matter, and those differ little among machines. */
+#define COMPILING_ANY_PROGRAM 0.01
+#define COMPILING_AN_INSTRUCTION 60e-6
+#define STREAM_IN_LOCKSTEP 40e-6
+
+/* Of the time that compiling would take, what lockstep may use on a job whose end is not known. */
+#define SHARE_ON_TRUST 0.25
 
 enum {
     SHORT_JOB_STREAMS = 50000, /* for each thread */
@@ -21,9 +25,6 @@ enum {
     TRIAL_MICROSECONDS = 50000,
     PAYBACK_FACTOR = 10, /* how much longer than compiling a job must still last, to do it again */
 };
-
-/* What the optimising back end takes, and how many streams of quick code lose as much. */
-enum { LONG_PROGRAM = 1500, MICROSECONDS_AN_INSTRUCTION = 50, STREAMS_AN_INSTRUCTION = 5 };
 
 typedef struct {
     Device device;
@@ -42,8 +43,9 @@ typedef struct {
 } Version;
 
 typedef struct {
-    atomic_int_fast64_t fuel;
-    Version quick;
+    Seating *seating; /* NULL once lockstep is ruled out */
+    double lockstep_samples;
+    double lockstep_seconds;
     Version narrow;
     Version plain;
     Version refilled;
@@ -74,8 +76,6 @@ static Kernel *load(Device *device, const Program *program, GError **error [[may
     kernel->plain = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
     kernel->narrow = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
     mapping_halve(kernel->narrow.mapping, program);
-    kernel->quick = (Version){.program = program, .mapping = mapping_new(program, cpu->isa)};
-    kernel->quick.mapping->is_huge = true;
     Pause pause = {};
     kernel->refilled_program = refilled_program(program, kernel->plain.mapping->varies, &pause);
     if (kernel->refilled_program) {
@@ -83,46 +83,50 @@ static Kernel *load(Device *device, const Program *program, GError **error [[may
         kernel->refilled.mapping = mapping_new(kernel->refilled_program, cpu->isa);
         kernel->refilled.mapping->pause = pause;
     }
-    /* When the fuel runs out the work is done again, and an extern's is too dear for that. */
-    if (!cpu->always_compiles && program->extern_count == 0) {
-        kernel->fuel = (int64_t)FUEL_AN_INSTRUCTION * program->code_length;
+    if (!cpu->always_compiles && lockstep_suits(cpu->isa)) {
+        kernel->seating = seating_new(program, kernel->plain.mapping);
     }
     return (Kernel *)kernel;
-}
-
-/* Loops may make the work far longer than it looks. The fuel then runs out. */
-static bool is_done_by_interpreter(const Cpu *cpu, CpuKernel *kernel, Work work, Tally *tally,
-                                   const atomic_bool *cancel) {
-    const Program *program = kernel->plain.program;
-    /* The code also seeds the stream, and may take two samples a turn. */
-    double guess = (double)MAX(work.budget, work.sample_count) * program->code_length / 4;
-    if (kernel->quick.code || kernel->narrow.code || kernel->plain.code || work.tests_device ||
-        guess >= (double)kernel->fuel) {
-        return false;
-    }
-    kernel->fuel -= POLL_INTERVAL; /* what a run may use unseen */
-    return interpret_work(cpu->team, program, work, tally, cancel, &kernel->fuel, nullptr);
-}
-
-static bool has_fewer_streams(const Cpu *cpu, const CpuKernel *kernel, Work work, uint64_t each) {
-    uint64_t streams = work.budget / kernel->plain.program->stream_length;
-    return work.budget > 0 && streams / team_size(cpu->team) < each;
-}
-
-static bool is_done_before_optimised(const Cpu *cpu, const CpuKernel *kernel, Work work) {
-    uint64_t length = kernel->plain.program->code_length;
-    return length > LONG_PROGRAM && !kernel->plain.mapping->is_huge &&
-           has_fewer_streams(cpu, kernel, work, STREAMS_AN_INSTRUCTION * length) &&
-           kernel->quick.microseconds < (double)(MICROSECONDS_AN_INSTRUCTION * length);
 }
 
 static double rate_of(const Version *version) {
     return version->samples / version->microseconds;
 }
 
+/* The seconds that lockstep may take over this work; none if compiling would be sooner. */
+static double lockstep_allowance(const Cpu *cpu, const CpuKernel *kernel, Work work) {
+    const Program *program = kernel->plain.program;
+    double compiling = COMPILING_ANY_PROGRAM + COMPILING_AN_INSTRUCTION * program->code_length;
+    double pace = kernel->lockstep_samples > 0
+                      ? kernel->lockstep_seconds / kernel->lockstep_samples
+                      : STREAM_IN_LOCKSTEP / program->stream_length / team_size(cpu->team);
+    double left = MAX((double)work.budget - (double)work.first_sample, (double)work.sample_count);
+    if (work.budget > 0 && left * pace < compiling) {
+        return 2 * compiling - kernel->lockstep_seconds;
+    }
+    double trusted = SHARE_ON_TRUST * compiling - kernel->lockstep_seconds;
+    return work.may_stop_early && (double)work.sample_count * pace < trusted ? 2 * trusted : 0;
+}
+
+/* Loops may make the work far longer than it looks. The time then runs out. */
+static bool is_done_in_lockstep(const Cpu *cpu, CpuKernel *kernel, Work work, Tally *tally,
+                                const atomic_bool *cancel) {
+    double allowed =
+        kernel->seating && !work.tests_device ? lockstep_allowance(cpu, kernel, work) : 0;
+    double left = allowed;
+    if (allowed <= 0 ||
+        !lockstep_run(cpu->team, kernel->seating, work, &left, tally, cancel, nullptr)) {
+        return false;
+    }
+    kernel->lockstep_samples += (double)work.sample_count;
+    kernel->lockstep_seconds += allowed - left;
+    return true;
+}
+
 static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
     const Version *narrow = &kernel->narrow;
-    if (!has_fewer_streams(cpu, kernel, work, SHORT_JOB_STREAMS)) {
+    uint64_t streams = work.budget / narrow->program->stream_length;
+    if (work.budget == 0 || streams / team_size(cpu->team) >= SHORT_JOB_STREAMS) {
         return false;
     }
     double samples_left = (double)work.budget - (double)work.first_sample;
@@ -133,9 +137,6 @@ static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
 static Version *choose_version(const Cpu *cpu, CpuKernel *kernel, Work work) {
     Version *plain = &kernel->plain;
     Version *refilled = &kernel->refilled;
-    if (!plain->code && !kernel->narrow.code && is_done_before_optimised(cpu, kernel, work)) {
-        return &kernel->quick;
-    }
     bool can_narrow = kernel->narrow.mapping->parts < plain->mapping->parts;
     if (can_narrow && !plain->code && is_short(cpu, kernel, work)) {
         return &kernel->narrow;
@@ -171,12 +172,13 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
                 GError **error) {
     const Cpu *cpu = (Cpu *)device;
     CpuKernel *kernel = (CpuKernel *)loaded;
-    if (is_done_by_interpreter(cpu, kernel, work, tally, cancel)) {
+    if (is_done_in_lockstep(cpu, kernel, work, tally, cancel)) {
         return true;
     }
     if (*cancel) {
         return error_set(error, ERROR_CANCELLED, "the run was cancelled");
     }
+    g_clear_pointer(&kernel->seating, seating_free);
     return run_version(cpu, choose_version(cpu, kernel, work), work, tally, cancel, error);
 }
 
@@ -187,7 +189,7 @@ static void version_clear(Version *version) {
 
 static void unload(Device *device [[maybe_unused]], Kernel *loaded) {
     CpuKernel *kernel = (CpuKernel *)loaded;
-    version_clear(&kernel->quick);
+    seating_free(kernel->seating);
     version_clear(&kernel->narrow);
     version_clear(&kernel->plain);
     version_clear(&kernel->refilled);
