@@ -7,6 +7,7 @@ static unsigned lowest_lane(uint64_t lanes) {
 }
 
 static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
+    lanes &= first_lanes(frame->batch.stream_count);
     size_t count = 0;
     if (lanes & (lanes + 1)) {
         for (; lanes; lanes &= lanes - 1) {
@@ -19,6 +20,7 @@ static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
 }
 
 static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
+    lanes &= first_lanes(frame->batch.stream_count);
     size_t count = 0;
     for (; lanes; lanes &= lanes - 1, count++) {
         frame->indices[count] = frame->indices[lowest_lane(lanes)];
@@ -29,6 +31,7 @@ static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
 
 /* The lanes beyond the batch's last stream repeat that one, so they are given its results. */
 static uint32_t call_extern(Frame *frame, uint32_t at, uint64_t lanes) {
+    lanes &= first_lanes(frame->batch.stream_count);
     const Compiled *compiled = frame->task->context;
     uint64_t immediate = compiled->program->code[at].immediate;
     const Home *home = &compiled->mapping->homes[extern_local_in(immediate)];

@@ -122,8 +122,11 @@ LLVMValueRef any_lane(Emitter *e, Value mask) {
 }
 
 LLVMValueRef lane_bits(Emitter *e, Value mask) {
-    mask = spread(e, mask, true);
     LLVMValueRef all = constant(e, TYPE_I64, 0);
+    if (!mask.varies) {
+        LLVMValueRef every = constant(e, TYPE_I64, first_lanes(mapping_lanes(e->mapping)));
+        return LLVMBuildSelect(e->builder, mask.parts[0], every, all, "");
+    }
     for (unsigned p = 0; p < e->mapping->parts; p++) {
         LLVMValueRef bits =
             LLVMBuildZExt(e->builder, bits_of_part(e, mask.parts[p]), LLVMTypeOf(all), "");

@@ -115,10 +115,9 @@ static void add_exactly(Emitter *e, uint32_t bank, Value cell, Value value, Valu
                      converted(e, OP_CONVERT, TYPE_I64, TYPE_BOOL, not_finite), lanes);
 }
 
-static LLVMValueRef call_hook(Emitter *e, LLVMTypeRef result, LLVMValueRef hook, uint32_t number,
-                              Value lanes) {
+static LLVMValueRef call_hook(Emitter *e, LLVMTypeRef result, LLVMValueRef hook, uint32_t number) {
     LLVMValueRef arguments[] = {LLVMGetParam(e->function, 0), constant(e, TYPE_I32, number),
-                                lane_bits(e, lanes)};
+                                lane_bits(e, e->active)};
     LLVMTypeRef types[] = {pointer_type(e), scalar_type(e, TYPE_I32), scalar_type(e, TYPE_I64)};
     LLVMTypeRef type = LLVMFunctionType(result, types, G_N_ELEMENTS(types), false);
     return LLVMBuildCall2(e->builder, type, hook, arguments, G_N_ELEMENTS(arguments), "");
@@ -126,7 +125,7 @@ static LLVMValueRef call_hook(Emitter *e, LLVMTypeRef result, LLVMValueRef hook,
 
 LLVMValueRef emit_extern_call(Emitter *e, uint32_t at) {
     LLVMValueRef hook = FRAME_FIELD(e, pointer_type(e), call_extern);
-    LLVMValueRef goes_on = call_hook(e, scalar_type(e, TYPE_I32), hook, at, tallying_lanes(e));
+    LLVMValueRef goes_on = call_hook(e, scalar_type(e, TYPE_I32), hook, at);
     return LLVMBuildIsNull(e->builder, goes_on, "");
 }
 
@@ -135,21 +134,20 @@ void emit_tally(Emitter *e, const Instruction *step) {
     LLVMValueRef length = constant(e, TYPE_I32, e->program->banks[bank].length);
     Value cell = clamped(e, e->values[step->a], length);
     Value value = e->values[step->b];
-    Value lanes = tallying_lanes(e);
     CellKind kind = e->program->banks[bank].kind;
     bool in_place = e->isa->is_wasm || (cell.varies && e->mapping->counts_in_place[bank]);
     LLVMTypeRef nothing = LLVMVoidTypeInContext(e->context);
     if (in_place && kind == CELL_COUNT) {
-        combine_in_place(e, OP_ADD, bank, cell, value, lanes);
+        combine_in_place(e, OP_ADD, bank, cell, value, tallying_lanes(e));
     } else if (in_place) {
-        (kind == CELL_SUM ? add_exactly : keep_extreme)(e, bank, cell, value, lanes);
+        (kind == CELL_SUM ? add_exactly : keep_extreme)(e, bank, cell, value, tallying_lanes(e));
     } else if (cell.varies) {
         store_lanes(e, FRAME_ADDRESS(e, indices), cell);
         store_lanes(e, FRAME_ADDRESS(e, values), value);
-        call_hook(e, nothing, FRAME_FIELD(e, pointer_type(e), tally_each_cell), bank, lanes);
+        call_hook(e, nothing, FRAME_FIELD(e, pointer_type(e), tally_each_cell), bank);
     } else {
         LLVMBuildStore(e->builder, cell.parts[0], FRAME_ADDRESS(e, indices));
         store_lanes(e, FRAME_ADDRESS(e, values), value);
-        call_hook(e, nothing, FRAME_FIELD(e, pointer_type(e), tally_one_cell), bank, lanes);
+        call_hook(e, nothing, FRAME_FIELD(e, pointer_type(e), tally_one_cell), bank);
     }
 }

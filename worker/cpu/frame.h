@@ -9,7 +9,12 @@ enum { MOST_LANES = 64, VECTOR_ALIGNMENT = 64 };
 
 typedef struct Frame Frame;
 
-/* `lanes` has a bit for each lane that takes part. */
+/* A set of lanes has a bit for each. */
+static inline uint64_t first_lanes(unsigned count) {
+    return UINT64_MAX >> (MOST_LANES - count);
+}
+
+/* Of the `lanes`, only those that have a stream take part. */
 typedef void TallyHook(Frame *frame, uint32_t bank, uint64_t lanes);
 
 /* Makes the calls of the OP_EXTERN at that position. Returns 0 if the batch is to stop. */

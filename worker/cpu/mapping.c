@@ -97,11 +97,16 @@ static void assign_scratch(Mapping *mapping, const Program *program) {
     }
 }
 
+/* Outside a loop, that would take longer to compile than it could save. */
 static void find_counts_in_place(Mapping *mapping, const Program *program) {
+    uint32_t looping_until = 0;
     for (uint32_t at = 0; at < program->code_length; at++) {
         const Instruction *step = &program->code[at];
-        if (step->op == OP_TALLY && program->banks[step->immediate].kind == CELL_COUNT) {
-            mapping->counts_in_place[step->immediate] |= mapping->varies[step->a];
+        if (step->op == OP_LOOP) {
+            looping_until = MAX(looping_until, step->partner);
+        } else if (step->op == OP_TALLY && program->banks[step->immediate].kind == CELL_COUNT) {
+            mapping->counts_in_place[step->immediate] |=
+                mapping->varies[step->a] && at < looping_until;
         }
     }
 }

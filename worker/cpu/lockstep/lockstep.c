@@ -288,7 +288,7 @@ static uint32_t perform(Machine *m, uint32_t at) {
 static bool run_batch(Machine *m) {
     memset(m->memory, 0, m->seating->local_chunks * sizeof(Chunk));
     m->chunks = (m->batch.stream_count + CHUNK_LANES - 1) / CHUNK_LANES;
-    m->active = m->alive = UINT64_MAX >> (MOST_LANES - m->batch.stream_count);
+    m->active = m->alive = first_lanes(m->batch.stream_count);
     m->region = m->regions;
     uint32_t end = m->program->code_length;
     uint32_t at = 0;
