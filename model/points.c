@@ -5,17 +5,21 @@
 #include "model/directions.h"
 #include "model/grid.h"
 
+/* Work on more columns than this goes in a loop, which compiles far sooner. */
+enum { MOST_WRITTEN_OUT = 3 };
+
 struct Points {
     Elaborator *e;
     const Form *form;
     Storage *dimension; /* of the next coordinate */
 
-    /* Sobol digits are kept in reverse order. A last column stands for all further dimensions. */
+    /* Sobol digits are kept in reverse order, in a column for each dimension. */
     uint32_t columns;
-    Value directions; /* a row of zeros, then a row for each bit of the index */
-    Value digits;
-    Value keys;
-    Scalar row_start; /* of the directions that lead to this sample from the one before */
+    Storage *directions; /* a row of zeros, then a row for each bit of the index */
+    Storage *digits;
+    Storage *addends; /* with the factors, the key of each column's scrambling */
+    Storage *factors;
+    Storage *scrambled; /* the sample's coordinates */
 
     Grid *grid; /* NULL under `sobol` */
 };
@@ -49,44 +53,108 @@ void fit_points(Form *form, const ModelSpec *spec) {
     }
 }
 
-static Value direction_table(Builder *builder, Type type, uint32_t columns) {
-    Shape shape = {2, SOBOL_DIGITS + 1, columns};
-    uint64_t *table = NEW(builder->context, uint64_t, size_of(shape));
-    for (uint32_t column = 0; column + 1 < columns; column++) {
+static Storage *direction_table(Builder *builder, Type type, uint32_t columns) {
+    uint32_t cells = (SOBOL_DIGITS + 1) * columns;
+    uint64_t *table = NEW(builder->context, uint64_t, cells);
+    for (uint32_t column = 0; column < columns; column++) {
         uint64_t directions[SOBOL_DIGITS];
         sobol_directions(column, directions);
         for (uint32_t k = 0; k < SOBOL_DIGITS; k++) {
             table[(k + 1) * columns + column] = reversed_bits(directions[k]) & type_mask(type);
         }
     }
-    Tensor *tensor = tensor_new(builder->context, shape, false);
-    tensor->storage = new_table(builder, type, table, size_of(shape));
-    return tensor_value(tensor);
+    return new_table(builder, type, table, cells);
 }
 
-static Value carried(Builder *builder, Value array) {
-    Tensor *memory = is_in_memory(array) ? array.tensor : memory_copy(builder, array);
-    carry_local(memory->storage);
-    return tensor_value(memory);
+static Storage *new_columns(const Points *points, Type type) {
+    Storage *columns = new_local(points->e->builder, type, points->columns);
+    carry_local(columns);
+    return columns;
+}
+
+static Each each_column(const Points *points) {
+    Each each = each_of(points->e->builder, points->columns);
+    each.unrolled = each.count <= MOST_WRITTEN_OUT;
+    return each;
+}
+
+static Scalar direction_at(const Points *points, Scalar row, Scalar column) {
+    Builder *builder = points->e->builder;
+    Scalar first = build_binary(builder, OP_MUL, row, index_at(points->columns));
+    return build_load(builder, points->directions, build_binary(builder, OP_ADD, first, column));
+}
+
+static Scalar flip_digits(const Points *points, Scalar column, Scalar flips) {
+    Builder *builder = points->e->builder;
+    Scalar digits =
+        build_binary(builder, OP_XOR, build_load(builder, points->digits, column), flips);
+    build_store(builder, points->digits, column, digits);
+    return digits;
+}
+
+/* The first point of a block has the directions of each bit of the block's number. */
+static void go_to_block(const Points *points, Scalar block, uint32_t first_bit) {
+    Builder *builder = points->e->builder;
+    Scalar zero = constant_bits(TYPE_I64, 0);
+    Scalar bit = begin_loop(builder, SOBOL_DIGITS - first_bit);
+    Scalar rest = build_binary(builder, OP_SHR, block, build_convert(builder, TYPE_I64, bit));
+    build_exit(builder, build_binary(builder, OP_EQ, rest, zero));
+    Scalar lowest = build_binary(builder, OP_AND, rest, constant_bits(TYPE_I64, 1));
+    Scalar mask =
+        build_convert(builder, points->digits->type, build_binary(builder, OP_SUB, zero, lowest));
+    Scalar row = build_binary(builder, OP_ADD, bit, index_at(first_bit + 1));
+    for (Each each = each_column(points); each_next(&each);) {
+        Scalar direction = direction_at(points, row, each.index);
+        flip_digits(points, each.index, build_binary(builder, OP_AND, direction, mask));
+    }
+    end_region(builder);
+}
+
+static void make_keys(const Points *points, Value replicate) {
+    Builder *builder = points->e->builder;
+    Value seed = scalar_value(build_source(builder, OP_SEED));
+    for (Each each = each_column(points); each_next(&each);) {
+        Value word =
+            CALL_PRELUDE(points->e, "sobol_key", seed, replicate, scalar_value(each.index));
+        Scalar addend = build_convert(builder, points->digits->type, word.scalar);
+        Scalar factor = CALL_PRELUDE(points->e, "scrambling_factor", scalar_value(addend)).scalar;
+        build_store(builder, points->addends, each.index, addend);
+        build_store(builder, points->factors, each.index, factor);
+    }
 }
 
 static void begin_sobol(Points *points, uint32_t stream_length) {
     Elaborator *e = points->e;
     const Form *form = points->form;
     Type type = form->arithmetic == ARITHMETIC_F64 ? TYPE_I64 : TYPE_I32;
-    points->columns = MIN(form->dimensions, SOBOL_DIMENSIONS) + 1;
+    points->columns = CLAMP(form->dimensions, 1, SOBOL_DIMENSIONS);
     points->directions = direction_table(e->builder, type, points->columns);
+    points->digits = new_columns(points, type);
+    points->addends = new_columns(points, type);
+    points->factors = new_columns(points, type);
+    points->scrambled = new_columns(points, type);
 
-    Value seed = scalar_value(build_source(e->builder, OP_SEED));
     Value stream = scalar_value(build_source(e->builder, OP_STREAM));
     Value replicates = scalar_value(real(form->replicates));
     Value replicate = CALL_PRELUDE(e, "replicate_of", stream, replicates);
     Value block = CALL_PRELUDE(e, "block_of", stream, replicate, replicates);
-    Value first_bit = scalar_value(real(g_bit_storage(stream_length) - 1));
-    Value digits = CALL_PRELUDE(e, "sobol_digits", points->directions, block, first_bit);
-    points->digits = carried(e->builder, digits);
-    Value keys = CALL_PRELUDE(e, "sobol_keys", points->directions, seed, replicate);
-    points->keys = carried(e->builder, keys);
+    go_to_block(points, block.scalar, g_bit_storage(stream_length) - 1);
+    make_keys(points, replicate);
+}
+
+/* All coordinates are scrambled before any is used. Two short chains of operations overlap better
+   than one long one, and the code stands once however many draws the model writes out. */
+static void go_to_point(const Points *points, Scalar sample) {
+    Builder *builder = points->e->builder;
+    Scalar row = CALL_PRELUDE(points->e, "sobol_row", scalar_value(sample)).scalar;
+    for (Each each = each_column(points); each_next(&each);) {
+        Scalar digits = flip_digits(points, each.index, direction_at(points, row, each.index));
+        Value addend = scalar_value(build_load(builder, points->addends, each.index));
+        Value factor = scalar_value(build_load(builder, points->factors, each.index));
+        Value scrambled =
+            CALL_PRELUDE(points->e, "scrambled", scalar_value(digits), addend, factor);
+        build_store(builder, points->scrambled, each.index, scrambled.scalar);
+    }
 }
 
 Points *points_begin(Elaborator *e, const Form *form, uint32_t stream_length) {
@@ -107,22 +175,15 @@ void points_start_sample(Points *points, Scalar sample, Scalar number) {
     if (points->grid) {
         grid_start_sample(points->grid, number);
     } else {
-        Scalar row = CALL_PRELUDE(points->e, "sobol_row", scalar_value(sample)).scalar;
-        points->row_start = build_binary(builder, OP_MUL, row, index_at(points->columns));
+        go_to_point(points, sample);
     }
 }
 
 static Value sobol_coordinate(Points *points, Generator *generator, Scalar dimension) {
-    Elaborator *e = points->e;
-    Builder *builder = e->builder;
-    Scalar cell = build_binary(builder, OP_ADD, points->row_start, dimension);
-    Scalar digits = build_binary(builder, OP_XOR, element_of(builder, points->digits, dimension),
-                                 element_of(builder, points->directions, cell));
-    put_element(builder, points->digits.tensor, dimension, digits);
-    Value key = scalar_value(element_of(builder, points->keys, dimension));
-    Scalar scrambled = CALL_PRELUDE(e, "scrambled", scalar_value(digits), key).scalar;
+    Builder *builder = points->e->builder;
+    Scalar scrambled = build_load(builder, points->scrambled, dimension);
     if (points->form->dimensions > SOBOL_DIMENSIONS) {
-        Scalar word = build_convert(builder, digits.type, generator_word(generator).scalar);
+        Scalar word = build_convert(builder, scrambled.type, generator_word(generator).scalar);
         Scalar is_sobol = build_binary(builder, OP_LT, dimension, index_at(SOBOL_DIMENSIONS));
         scrambled = build_select(builder, is_sobol, scrambled, word);
     }

@@ -111,24 +111,33 @@ static void find_counts_in_place(Mapping *mapping, const Program *program) {
     }
 }
 
-/* What runs once a stream need not fit the processor's cache of decoded instructions. */
-static uint32_t vectors_in_main_loop(const Mapping *mapping, const Program *program) {
+static uint32_t vectors_in(const Mapping *mapping, Span span) {
+    uint32_t count = 0;
+    for (uint32_t at = span.first; at < span.end; at++) {
+        count += mapping->varies[at];
+    }
+    return count;
+}
+
+/* The longest loop, which is the one over samples. What runs once a stream matters little. */
+static Span main_loop(const Mapping *mapping, const Program *program) {
+    Span longest = {};
     uint32_t most = 0;
     for (uint32_t at = 0; at < program->code_length; at++) {
-        uint32_t end = program->code[at].op == OP_LOOP ? program->code[at].partner : at;
-        uint32_t count = 0;
-        for (; at < end; at++) {
-            count += mapping->varies[at];
+        if (program->code[at].op == OP_LOOP) {
+            Span loop = {at, program->code[at].partner};
+            longest = vectors_in(mapping, loop) > most ? loop : longest;
+            most = MAX(most, vectors_in(mapping, loop));
+            at = loop.end;
         }
-        most = MAX(most, count);
     }
-    return most;
+    return longest;
 }
 
 /* A part fills a register with 32-bit numbers, or two with 64-bit ones. Chains of f32 arithmetic
    therefore need twice the parts to hide their latency. */
 static void choose_lanes(Mapping *mapping, const Program *program, const Isa *isa) {
-    uint32_t vector_instructions = vectors_in_main_loop(mapping, program);
+    uint32_t vector_instructions = vectors_in(mapping, main_loop(mapping, program));
     bool has_narrow_floats = false;
     for (uint32_t at = 0; at < program->code_length; at++) {
         has_narrow_floats |= mapping->varies[at] && program->code[at].type == TYPE_F32;
@@ -152,7 +161,8 @@ static void choose_lanes(Mapping *mapping, const Program *program, const Isa *is
 static void suit_uneven_loops(Mapping *mapping, const Program *program, const Isa *isa) {
     bool has_uneven_loop = false;
     bool compares_doubles = false;
-    for (uint32_t at = 0; at < program->code_length; at++) {
+    Span samples = main_loop(mapping, program);
+    for (uint32_t at = samples.first; at < samples.end; at++) {
         const Instruction *step = &program->code[at];
         has_uneven_loop |= step->op == OP_LOOP && mapping->varies[step->partner];
         compares_doubles |= is_comparison(step->op) && program->code[step->a].type == TYPE_F64;
