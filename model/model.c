@@ -14,6 +14,8 @@ enum {
     STREAM_COST_PER_OUTPUT = 1 << 14,
     STREAM_COST_PER_INVARIANT = 4,
     SUMMING_COST = 7,
+    MIXTURE_COST = 150, /* of drawing from the proposal of `rare`, and of weighting */
+    MIXTURE_COST_PER_DRAW = 30,
     PILOT_COST = 1 << 19,
     FEWEST_PILOT_SAMPLES = 16,
 };
@@ -42,6 +44,9 @@ static uint32_t samples_within(const Model *model, double budget, uint32_t fewes
         return fewest; /* for all that the model says, one call may take an hour */
     }
     double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
+    if (model->form->method == METHOD_RARE) {
+        cost += MIXTURE_COST + MIXTURE_COST_PER_DRAW * model->form->problem.dimensions;
+    }
     cost *=
         model->form->studies_sensitivity ? VARIANT_OF_FIRST_FACTOR + model->form->factors.count : 1;
     uint32_t samples = fewest;

@@ -17,7 +17,7 @@
 #define STREAM_IN_LOCKSTEP 40e-6
 
 /* Of the time that compiling would take, what lockstep may use on a job whose end is not known. */
-#define SHARE_ON_TRUST 0.25
+#define SHARE_ON_TRUST 0.5
 
 enum {
     SHORT_JOB_STREAMS = 50000, /* for each thread */
@@ -126,7 +126,8 @@ static bool is_done_in_lockstep(const Cpu *cpu, CpuKernel *kernel, Work work, Ta
 static bool is_short(const Cpu *cpu, const CpuKernel *kernel, Work work) {
     const Version *narrow = &kernel->narrow;
     uint64_t streams = work.budget / narrow->program->stream_length;
-    if (work.budget == 0 || streams / team_size(cpu->team) >= SHORT_JOB_STREAMS) {
+    bool is_long = work.budget == 0 || streams / team_size(cpu->team) >= SHORT_JOB_STREAMS;
+    if (is_long && !work.may_stop_early) {
         return false;
     }
     double samples_left = (double)work.budget - (double)work.first_sample;
