@@ -16,6 +16,12 @@ static size_t line_at(const char *text, const char *place) {
     return line;
 }
 
+static char *without_mark(const char *data, size_t size) {
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t start = size >= mark && memcmp(data, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    return g_strndup(data + start, size - start);
+}
+
 static char *decode_utf8(const char *data, size_t size, GError **error) {
     const char *end = nullptr;
     if (!g_utf8_validate_len(data, size, &end)) {
@@ -23,14 +29,14 @@ static char *decode_utf8(const char *data, size_t size, GError **error) {
                   line_at(data, end));
         return nullptr;
     }
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t start = size >= mark && memcmp(data, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
-    return g_strndup(data + start, size - start);
+    return without_mark(data, size);
 }
 
 char *text_decode(const char *data, size_t size, const char *otherwise, GError **error) {
-    const char *charset = g_utf8_validate_len(data, size, nullptr) ? nullptr : otherwise;
-    charset = starts_as_utf16(data, size) ? "UTF-16" : charset;
+    if (g_utf8_validate_len(data, size, nullptr)) {
+        return without_mark(data, size);
+    }
+    const char *charset = starts_as_utf16(data, size) ? "UTF-16" : otherwise;
     size_t converted_size = 0;
     g_autofree char *converted =
         charset ? g_convert(data, (gssize)size, "UTF-8", charset, nullptr, &converted_size, nullptr)

@@ -6,6 +6,9 @@
 #include "proto/self_test.h"
 #include "proto/stopping.h"
 
+/* The interpreter would take about as long as compiling does. */
+#define HEAVY_PILOT_COST 0x1p23
+
 Run *run_new(Job *job) {
     Run *run = g_new0(Run, 1);
     run->job = job;
@@ -115,6 +118,7 @@ TaskSpec run_task_spec(Run *run, const JobSummary *summary) {
         .program = plan_program(run->plan, first_stage(run)),
         .points = plan_points(run->plan),
         .local_only = run->phase == PHASE_PILOT,
+        .is_heavy = plan_pilot_cost(run->plan) > HEAVY_PILOT_COST,
     };
     if (run->phase == PHASE_MAIN) {
         spec.late_program = plan_program(run->plan, STAGE_LATE);

@@ -37,6 +37,10 @@ struct Expr {
     const char *label; /* the parameter that this argument names, if any */
     Place label_place;
     ExprList operands;
+
+    /* What a call has been found to name. Threads share the prelude's expressions. */
+    _Atomic(const Function *) function;
+    _Atomic(const struct Intrinsic *) intrinsic;
 };
 
 typedef enum {

@@ -251,7 +251,13 @@ const Value *arguments_of_call(Elaborator *e, const Function *function, const Ex
 }
 
 Value evaluate_call(Elaborator *e, const Expr *call) {
-    const Function *function = function_named(e, call->text);
+    if (call->intrinsic) {
+        return run_intrinsic(e, call);
+    }
+    if (!call->function) {
+        ((Expr *)call)->function = function_named(e, call->text);
+    }
+    const Function *function = call->function;
     if (!function) {
         bool is_aside = e->frame->low_level && strcmp(call->text, "precomputed") == 0;
         return is_aside ? evaluate_precomputed(e, call) : run_intrinsic(e, call);

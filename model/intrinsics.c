@@ -206,7 +206,7 @@ static Value take_part(Elaborator *e, Arguments arguments) {
 typedef enum { FOR_PRELUDE, FOR_MODELS } Audience;
 
 /* Either `apply` works element by element on `fewest` arguments, or `call` takes them whole. */
-typedef struct {
+typedef struct Intrinsic {
     const char *name;
     Audience audience;
     uint32_t fewest;
@@ -306,7 +306,10 @@ static void check_arguments(Elaborator *e, const Intrinsic *intrinsic, ExprList 
 }
 
 Value run_intrinsic(Elaborator *e, const Expr *call) {
-    const Intrinsic *intrinsic = intrinsic_named(e, call->text);
+    if (!call->intrinsic) {
+        ((Expr *)call)->intrinsic = intrinsic_named(e, call->text);
+    }
+    const Intrinsic *intrinsic = call->intrinsic;
     check_arguments(e, intrinsic, call->operands);
     uint32_t count = call->operands.count;
     const Value *values = evaluate_all(e, call->operands.items, count);

@@ -38,17 +38,22 @@ typedef struct {
     const ModelSpec *spec;
 } Compilation;
 
-/* The most samples, a power of two, that the budget pays for. */
-static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
-    if (model->form->builder->externs.count > 0) {
-        return fewest; /* for all that the model says, one call may take an hour */
-    }
+double model_sample_cost(const Model *model) {
     double cost = model->survey.cost + SUMMING_COST * (double)model->form->outputs.count;
     if (model->form->method == METHOD_RARE) {
         cost += MIXTURE_COST + MIXTURE_COST_PER_DRAW * model->form->problem.dimensions;
     }
     cost *=
         model->form->studies_sensitivity ? VARIANT_OF_FIRST_FACTOR + model->form->factors.count : 1;
+    return cost;
+}
+
+/* The most samples, a power of two, that the budget pays for. */
+static uint32_t samples_within(const Model *model, double budget, uint32_t fewest, uint32_t most) {
+    if (model->form->builder->externs.count > 0) {
+        return fewest; /* for all that the model says, one call may take an hour */
+    }
+    double cost = model_sample_cost(model);
     uint32_t samples = fewest;
     while (samples < most && 2 * samples * cost <= budget) {
         samples *= 2;

@@ -106,6 +106,9 @@ uint32_t model_stream_length(const Model *model);
 /* How many of the job's first samples make the pilot, whatever the budget. 0 if it needs none. */
 uint32_t model_pilot_samples(const Model *model);
 
+/* Roughly, in operations. */
+double model_sample_cost(const Model *model);
+
 /* Replaces those two, as the points of a sweep must agree on them. Call it before any program. */
 void model_set_lengths(Model *model, uint32_t stream_length, uint32_t pilot_samples);
 

@@ -60,6 +60,7 @@ Job *job_from_json(const json_t *object, GError **error);
 /* A job's file as UTF-8, from that or from UTF-16 with a byte-order mark. */
 char *job_decode_text(const char *data, size_t size, GError **error);
 
+Job *job_copy(const Job *job);
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 

@@ -372,11 +372,11 @@ static json_t *references_to_json(const Job *job) {
     return references;
 }
 
-json_t *job_to_json(const Job *job) {
+static json_t *json_with_params(const Job *job, json_t *params) {
     json_t *object = json_object();
     json_object_set_new(object, "name", value_of_text(job->name));
     json_object_set_new(object, "model", json_string(job->source));
-    json_object_set_new(object, "params", params_to_json(job));
+    json_object_set_new(object, "params", params);
     json_object_set_new(object, "samples", value_of_whole(job->samples));
     json_object_set_new(object, "seed", value_of_whole(job->seed));
     json_object_set_new(object, "sampler", json_string(job_sampler_name(job)));
@@ -392,10 +392,32 @@ json_t *job_to_json(const Job *job) {
     return object;
 }
 
-/* jansson allocates with malloc, which is also GLib's allocator. */
+json_t *job_to_json(const Job *job) {
+    return json_with_params(job, params_to_json(job));
+}
+
+/* Through JSON, so that no key can be forgotten; but the params may be far too long for that. */
+Job *job_copy(const Job *job) {
+    g_autoptr(json_t) object = json_with_params(job, json_object());
+    Job *copy = job_from_json(object, nullptr);
+    copy->params = g_renew(Param, copy->params, job->param_count + 1);
+    for (; copy->param_count < job->param_count; copy->param_count++) {
+        copy->params[copy->param_count] = param_copy(&job->params[copy->param_count]);
+    }
+    return copy;
+}
+
 char *job_text(const Job *job) {
-    g_autoptr(json_t) object = job_to_json(job);
-    return json_dumps(object, JSON_COMPACT);
+    g_autoptr(json_t) object = json_with_params(job, nullptr);
+    GString *text = g_string_new(nullptr);
+    value_append(text, object);
+    g_string_truncate(text, text->len - strlen("}"));
+    g_string_append(text, ",\"params\":{");
+    for (size_t i = 0; i < job->param_count; i++) {
+        g_string_append(text, i > 0 ? "," : "");
+        param_append_member(text, &job->params[i]);
+    }
+    return g_string_free(g_string_append(text, "}}"), false);
 }
 
 const char *job_conflict(const Job *stored, const Job *job) {

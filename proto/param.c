@@ -149,6 +149,11 @@ bool param_read(Param *param, const char *name, const json_t *value, size_t *roo
     return true;
 }
 
+Param param_copy(const Param *param) {
+    size_t size = count_of(param->shape) * sizeof(double);
+    return (Param){g_strdup(param->name), param->shape, g_memdup2(param->values, size)};
+}
+
 void param_clear(Param *param) {
     g_free(param->name);
     g_free(param->values);
@@ -189,6 +194,23 @@ json_t *param_to_brief_json(const Param *param) {
     g_autofree char *text = g_base64_encode((const guchar *)values, size);
     json_t *sizes = json_pack(shape.rank == 2 ? "[ii]" : "[i]", shape.rows, shape.columns);
     return json_pack("{so so}", "shape", sizes, "float64", json_string_nocheck(text));
+}
+
+/* jansson would take ten times as long over base64, looking for characters to escape. */
+void param_append_member(GString *text, const Param *param) {
+    g_autoptr(json_t) name = json_string(param->name);
+    g_autoptr(json_t) value = param_to_brief_json(param);
+    value_append(text, name);
+    g_string_append_c(text, ':');
+    if (!json_is_object(value)) {
+        value_append(text, value);
+        return;
+    }
+    g_string_append(text, "{\"shape\":");
+    value_append(text, json_object_get(value, "shape"));
+    g_string_append(text, ",\"float64\":\"");
+    g_string_append(text, json_string_value(json_object_get(value, "float64")));
+    g_string_append(text, "\"}");
 }
 
 char *param_value_text(const json_t *value) {

@@ -1,6 +1,7 @@
 /* Each point of a sweep is compiled as a model of its own, and their programs are joined. */
 #include "proto/plan.h"
 
+#include "base/parallel.h"
 #include "base/terms.h"
 #include "model/capacity.h"
 #include "model/join.h"
@@ -19,6 +20,7 @@ enum {
     /* Each segment keeps a tally, so beyond about this many cells there are fewer segments. */
     LIGHT_TALLY_CELLS = 1 << 14,
     CELLS_PER_NUMBER = 32,
+    MOST_POINTS_AT_ONCE = 64,
     USUAL_DOUBLINGS = 12, /* of an output's bins that hold any sample */
 };
 
@@ -118,13 +120,60 @@ static bool add_effort(Effort *total, const GPtrArray *models, const Job *job,
            fits_sweep(total->work, models->len, job, MOST_SWEEP_EFFORT.work, diagnostic);
 }
 
+/* Points that are compiled side by side. Each wave is as long as all before it, so a sweep that is
+   too large is refused before much is spent on it. */
+typedef struct {
+    const Job *job;
+    const Plan *plan;
+    Stage stage;
+    size_t first;
+    size_t count;
+    Model *models[MOST_POINTS_AT_ONCE];
+    Program *programs[MOST_POINTS_AT_ONCE];
+    Diagnostic faults[MOST_POINTS_AT_ONCE];
+} Wave;
+
+static void wave_clear(Wave *wave) {
+    for (size_t i = 0; i < wave->count; i++) {
+        g_clear_pointer(&wave->models[i], model_free);
+        g_clear_pointer(&wave->programs[i], program_free);
+        diagnostic_clear(&wave->faults[i]);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wave, wave_clear)
+
+/* Gives the point's place in the wave, after running the next wave if that is where it lies. */
+static size_t wave_reach(Wave *wave, size_t point, void (*work)(void *, size_t)) {
+    if (point == wave->first + wave->count) {
+        wave_clear(wave);
+        wave->first = point;
+        wave->count =
+            MIN(CLAMP(point, 1, MOST_POINTS_AT_ONCE), sweep_points(&wave->job->sweep) - point);
+        parallel_for(wave->count, work, wave);
+    }
+    return point - wave->first;
+}
+
+static bool take_fault(Wave *wave, size_t place, Diagnostic *diagnostic) {
+    *diagnostic = wave->faults[place];
+    wave->faults[place] = (Diagnostic){};
+    return blame_point(diagnostic, wave->job, wave->first + place);
+}
+
+static void compile_in_wave(void *data, size_t place) {
+    Wave *wave = data;
+    wave->models[place] = compile_point(wave->job, wave->first + place, &wave->faults[place]);
+}
+
 GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
     g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free);
+    g_auto(Wave) wave = {.job = job};
     Effort effort = {};
     for (size_t point = 0; point < sweep_points(&job->sweep); point++) {
-        Model *model = compile_point(job, point, diagnostic);
+        size_t place = wave_reach(&wave, point, compile_in_wave);
+        Model *model = g_steal_pointer(&wave.models[place]);
         if (!model) {
-            blame_point(diagnostic, job, point);
+            take_fault(&wave, place, diagnostic);
             return nullptr;
         }
         g_ptr_array_add(models, model);
@@ -149,16 +198,26 @@ GPtrArray *plan_replay_models(const Job *job, const Plan *plan, Diagnostic *diag
     return models;
 }
 
+static void lower_in_wave(void *data, size_t place) {
+    Wave *wave = data;
+    size_t point = wave->first + place;
+    Model *model = wave->plan->models->pdata[point];
+    Stage stage =
+        wave->stage == STAGE_LATE && !model_has_late_stage(model) ? STAGE_MAIN : wave->stage;
+    wave->programs[place] =
+        model_program(model, stage, &wave->plan->layouts[point], &wave->faults[place]);
+}
+
 static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
     g_clear_pointer(&plan->programs[stage], g_bytes_unref);
     g_autoptr(Joiner) joiner = joiner_new();
+    g_auto(Wave) wave = {.job = plan->job, .plan = plan, .stage = stage};
     uint64_t instructions = 0;
     for (size_t point = 0; point < plan->point_count; point++) {
-        Model *model = plan->models->pdata[point];
-        Stage own = stage == STAGE_LATE && !model_has_late_stage(model) ? STAGE_MAIN : stage;
-        Program *program = model_program(model, own, &plan->layouts[point], diagnostic);
+        size_t place = wave_reach(&wave, point, lower_in_wave);
+        Program *program = g_steal_pointer(&wave.programs[place]);
         if (!program) {
-            return blame_point(diagnostic, plan->job, point);
+            return take_fault(&wave, place, diagnostic);
         }
         instructions += program->code_length;
         joiner_add(joiner, program);
@@ -185,9 +244,8 @@ static char **gather_warnings(const GPtrArray *models) {
 }
 
 static Plan *plan_of_models(const Job *job, GPtrArray *models) {
-    g_autoptr(json_t) written = job_to_json(job);
     Plan *plan = g_new0(Plan, 1);
-    plan->job = job_from_json(written, nullptr);
+    plan->job = job_copy(job);
     plan->models = models;
     plan->numerics = NUMERICS;
     plan->pilot_samples = model_pilot_samples(models->pdata[0]);
@@ -366,6 +424,14 @@ bool plan_is_ready(const Plan *plan) {
 
 uint32_t plan_pilot_samples(const Plan *plan) {
     return plan->pilot_samples;
+}
+
+double plan_pilot_cost(const Plan *plan) {
+    double cost = 0;
+    for (guint i = 0; plan->models && i < plan->models->len; i++) {
+        cost += model_sample_cost(plan->models->pdata[i]) * plan->pilot_samples;
+    }
+    return cost;
 }
 
 uint64_t plan_budget(const Plan *plan, const Job *job) {

@@ -24,6 +24,9 @@ bool plan_is_ready(const Plan *plan);
 /* The pilot runs STAGE_PILOT over this many of the job's first samples, whatever the budget. */
 uint32_t plan_pilot_samples(const Plan *plan);
 
+/* Roughly, in operations; 0 once the plan is ready. */
+double plan_pilot_cost(const Plan *plan);
+
 /* Slow. Makes the plan ready, or gives it its next pilot, from the whole pilot's tally, which
    must not have failed. On failure it fills `diagnostic`, and the plan is of no further use. */
 bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic);

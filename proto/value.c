@@ -180,3 +180,9 @@ json_t *value_of_text(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
 }
+
+/* jansson allocates with malloc, which is also GLib's allocator. */
+void value_append(GString *text, const json_t *value) {
+    g_autofree char *written = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    g_string_append(text, written);
+}

@@ -55,3 +55,6 @@ json_t *value_of_number(double number);
 
 /* Takes any bytes, and gives null for NULL. */
 json_t *value_of_text(const char *text);
+
+/* As compact JSON. */
+void value_append(GString *text, const json_t *value);

@@ -144,15 +144,25 @@ static bool parse(Numeral *n, const char *text, DecimalMark mark) {
     return n->length > 0 && read_exponent(n) && read_suffix(n);
 }
 
+static size_t count_digits(const char *text) {
+    size_t count = 0;
+    while (g_ascii_isdigit(text[count])) {
+        count++;
+    }
+    return count;
+}
+
+/* The commonest cases first, at a tenth of the cost. Only three decimals could be thousands. */
 DecimalMark numeral_marks(const char *text) {
+    size_t whole = count_digits(text);
+    if (whole > 0 && !text[whole]) {
+        return MARK_EITHER;
+    }
+    size_t decimals = text[whole] == '.' ? count_digits(text + whole + 1) : 0;
+    if (decimals > 0 && decimals != 3 && !text[whole + 1 + decimals]) {
+        return MARK_POINT;
+    }
     Numeral n;
-    const char *end = text;
-    while (g_ascii_isdigit(*end)) {
-        end++;
-    }
-    if (end > text && !*end) {
-        return MARK_EITHER; /* the commonest case, at a tenth of the cost */
-    }
     return (parse(&n, text, MARK_POINT) ? MARK_POINT : 0) |
            (parse(&n, text, MARK_COMMA) ? MARK_COMMA : 0);
 }

@@ -180,14 +180,32 @@ static Offer offer_probe(Scheduler *scheduler, Task *task, Member *member) {
     return OFFER_GRANTED;
 }
 
-/* Most pilots are interpreted sooner than they could be compiled. */
-static bool is_left_to_referee(const Scheduler *scheduler, const Task *task, const Member *member) {
-    return task_stays_local(task) && scheduler->referee && member != scheduler->referee &&
+static bool has_local_device_for(const Scheduler *scheduler, const Task *task) {
+    for (GList *link = scheduler->members.head; link; link = link->next) {
+        const Member *member = link->data;
+        if (member->status.sender.trust == TRUST_LOCAL && member_can_run(member, task)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Most pilots are interpreted sooner than they could be compiled, so the referee has a head start.
+   On a heavy one it goes last, or the others would have to wait for its share. */
+static bool is_left_to_others(const Scheduler *scheduler, const Task *task, const Member *member) {
+    if (!task_stays_local(task) || !scheduler->referee) {
+        return false;
+    }
+    if (task->spec.is_heavy) {
+        return member == scheduler->referee && !task->started &&
+               has_local_device_for(scheduler, task);
+    }
+    return member != scheduler->referee &&
            (!task->started || scheduler->now - task->trial_start < REFEREE_HEAD_START_SECONDS);
 }
 
 static bool may_work_on(const Scheduler *scheduler, const Task *task, const Member *member) {
-    return member_can_run(member, task) && !is_left_to_referee(scheduler, task, member);
+    return member_can_run(member, task) && !is_left_to_others(scheduler, task, member);
 }
 
 static Offer offer_task(Scheduler *scheduler, Task *task, Member *member) {

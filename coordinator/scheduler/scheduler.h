@@ -30,6 +30,7 @@ typedef struct {
     size_t points;   /* of a sweep: each stream runs them all */
     bool paused;     /* to begin with */
     bool local_only; /* all else rests on it, so no remote worker is given it, but for externs */
+    bool is_heavy;   /* such a pilot goes to the referee last */
 
     /* Those that it calls; may be NULL. Its first lease fills in any version that is open. */
     ExternVersions *externs;

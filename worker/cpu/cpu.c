@@ -14,7 +14,6 @@
 /* Rough times in seconds. Only their ratios matter, and those differ little among machines. */
 #define COMPILING_ANY_PROGRAM 0.01
 #define COMPILING_AN_INSTRUCTION 60e-6
-#define STREAM_IN_LOCKSTEP 40e-6
 
 /* Of the time that compiling would take, what lockstep may use on a job whose end is not known. */
 #define SHARE_ON_TRUST 0.5
@@ -97,9 +96,10 @@ static double rate_of(const Version *version) {
 static double lockstep_allowance(const Cpu *cpu, const CpuKernel *kernel, Work work) {
     const Program *program = kernel->plain.program;
     double compiling = COMPILING_ANY_PROGRAM + COMPILING_AN_INSTRUCTION * program->code_length;
-    double pace = kernel->lockstep_samples > 0
-                      ? kernel->lockstep_seconds / kernel->lockstep_samples
-                      : STREAM_IN_LOCKSTEP / program->stream_length / team_size(cpu->team);
+    double pace =
+        kernel->lockstep_samples > 0
+            ? kernel->lockstep_seconds / kernel->lockstep_samples
+            : lockstep_guess_seconds(cpu->team, kernel->seating, work) / (double)work.sample_count;
     double left = MAX((double)work.budget - (double)work.first_sample, (double)work.sample_count);
     if (work.budget > 0 && left * pace < compiling) {
         return 2 * compiling - kernel->lockstep_seconds;

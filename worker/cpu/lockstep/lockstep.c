@@ -2,11 +2,15 @@
    them stores, tallies and failures count. */
 #include "worker/cpu/lockstep/lockstep.h"
 
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
 #include "model/capacity.h"
 #include "worker/cpu/lockstep/lanes.h"
+
+#define STEP_SECONDS 5e-9
+#define CHUNK_SECONDS 2.5e-9
 
 typedef struct {
     const Seating *seating;
@@ -321,17 +325,29 @@ static bool compute(Shift *shift) {
     return finished;
 }
 
+/* Narrower batches, if that is what it takes to give each thread one. */
+static uint32_t chunks_a_batch(const Team *team, const Seating *seating, Work work) {
+    uint64_t share = work.sample_count / seating->program->stream_length / team_size(team);
+    return (uint32_t)CLAMP((share + CHUNK_LANES - 1) / CHUNK_LANES, 1, seating->chunks);
+}
+
+double lockstep_guess_seconds(const Team *team, const Seating *seating, Work work) {
+    uint32_t chunks = chunks_a_batch(team, seating, work);
+    double streams = (double)work.sample_count / seating->program->stream_length;
+    double batches = ceil(streams / (chunks * CHUNK_LANES) / team_size(team));
+    double share_of_length = fmin(streams, 1);
+    return batches * share_of_length * seating->steps_a_batch *
+           (STEP_SECONDS + chunks * CHUNK_SECONDS);
+}
+
 bool lockstep_run(Team *team, const Seating *seating, Work work, double *seconds, Tally *tally,
                   const atomic_bool *cancel, GError **error) {
-    /* Narrower batches, if that is what it takes to give each thread one. */
-    uint64_t share = work.sample_count / seating->program->stream_length / team_size(team);
-    uint64_t chunks = CLAMP((share + CHUNK_LANES - 1) / CHUNK_LANES, 1, seating->chunks);
     Allowance allowance = {.seating = seating, .seconds = *seconds};
     Task task = {
         .program = seating->program,
         .work = work,
         .cancel = cancel,
-        .batch_streams = (uint32_t)chunks * CHUNK_LANES,
+        .batch_streams = chunks_a_batch(team, seating, work) * CHUNK_LANES,
         .compute = compute,
         .context = &allowance,
     };

@@ -12,6 +12,8 @@ static inline bool lockstep_suits(const Isa *isa) {
     return strcmp(isa->name, "sse2") != 0;
 }
 
+double lockstep_guess_seconds(const Team *team, const Seating *seating, Work work);
+
 /* Runs as a device does, and takes from `seconds` the processor time of its busiest thread. When
    they run out it stops, with ERROR_CANCELLED and `tally` as it was. */
 bool lockstep_run(Team *team, const Seating *seating, Work work, double *seconds, Tally *tally,

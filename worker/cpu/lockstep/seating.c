@@ -4,9 +4,14 @@
 
 #include "model/capacity.h"
 #include "model/ops.h"
+#include "model/span.h"
 #include "worker/cpu/lockstep/lanes.h"
 
 enum { CACHED_BYTES = 1 << 19, MOST_BYTES = 1 << 24 };
+
+/* How long a loop that lanes leave apart is taken to last, and the odds against an IF with one arm.
+ */
+enum { USUAL_TURNS = 16, RARE = 8 };
 
 static size_t seat_locals(Seating *seating, const Mapping *mapping) {
     size_t next = 0;
@@ -76,6 +81,24 @@ static void seat_values(Seating *seating, const Mapping *mapping) {
     g_slist_free(vacant);
 }
 
+static double guess_steps(const Program *program, const Mapping *mapping, Span span) {
+    double steps = 0;
+    for (uint32_t at = span.first; at < span.end; at++, steps++) {
+        const Instruction *head = &program->code[at];
+        if (head->op != OP_IF && head->op != OP_LOOP) {
+            continue;
+        }
+        uint32_t end = end_of(program, at);
+        double times = head->partner == end ? 1.0 / RARE : 1;
+        if (head->op == OP_LOOP) {
+            times = (double)MIN(head->immediate, mapping->varies[end] ? USUAL_TURNS : UINT32_MAX);
+        }
+        steps += times * guess_steps(program, mapping, (Span){at + 1, end});
+        at = end;
+    }
+    return steps;
+}
+
 Seating *seating_new(const Program *program, const Mapping *mapping) {
     if (program->extern_count > 0) {
         return nullptr;
@@ -85,6 +108,7 @@ Seating *seating_new(const Program *program, const Mapping *mapping) {
         .program = program,
         .chunks = MOST_LANES / CHUNK_LANES,
         .steps = g_new0(Step, program->code_length + 1),
+        .steps_a_batch = guess_steps(program, mapping, (Span){0, program->code_length}),
         .locals = g_new(Seat, program->local_count),
     };
     while (seating->chunks > 1 && seat_locals(seating, mapping) * sizeof(Chunk) > CACHED_BYTES) {

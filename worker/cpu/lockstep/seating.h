@@ -21,6 +21,7 @@ typedef struct {
     Seat *locals;        /* one that varies has `chunks` for each element, and any other a word */
     size_t local_chunks; /* the locals come first */
     size_t all_chunks;
+    double steps_a_batch; /* a guess */
 } Seating;
 
 /* NULL if the program calls externs, or if its arrays are too large to hold for many lanes. */

@@ -1,0 +1,7 @@
+/* Independent pieces of work, shared among the cores. */
+#pragma once
+
+#include <stddef.h>
+
+/* Calls `work` once for each number below `count`, in any order, and returns when all have. */
+void parallel_for(size_t count, void (*work)(void *data, size_t number), void *data);
