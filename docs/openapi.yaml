@@ -460,6 +460,11 @@ components:
               variance_reduction: {type: [number, "null"], description: By antithetic pairs and controls}
               sd_interval: {type: [array, "null"], description: With quantiles or coverage}
               tail_mean_intervals: {type: object, description: By level}
+              histogram:
+                type: object
+                description: One more edge than counts. Each count has a standard error
+                required: [edges, counts, below, above, stderr]
+              gum: {type: object, description: The linear budget and its verdict}
               effective_samples: {type: integer, description: Under vegas and rare}
               failure_point:
                 type: object

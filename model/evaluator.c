@@ -71,7 +71,7 @@ static bool has_run_too_long(void *data) {
     return ++run->polls > MOST_POLLS;
 }
 
-void evaluator_run(Evaluator *evaluator, const double *means, double *values) {
+bool evaluator_run(Evaluator *evaluator, const double *means, double *values) {
     for (guint i = 0; i < evaluator->inputs->len; i++) {
         uint32_t input = g_array_index(evaluator->inputs, uint32_t, i);
         evaluator->means[input] = bits_of_double(means[input]);
@@ -86,5 +86,5 @@ void evaluator_run(Evaluator *evaluator, const double *means, double *values) {
         .should_stop = has_run_too_long,
         .context = &(Run){.values = values},
     };
-    interpret_stream(&interpreter, 0, 1);
+    return interpret_stream(&interpreter, 0, 1) != STREAM_STOPPED;
 }

@@ -17,5 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluator, evaluator_free)
 /* The outputs whose means it reads. */
 const uint32_t *evaluator_inputs(const Evaluator *evaluator, size_t *count);
 
-/* `means` is by output. Where a sample would be invalid, the values are NaN. */
-void evaluator_run(Evaluator *evaluator, const double *means, double *values);
+/* `means` is by output. Where a sample would be invalid, the values are NaN; so too if it
+   gives false, after about a million operations. */
+bool evaluator_run(Evaluator *evaluator, const double *means, double *values);

@@ -34,6 +34,15 @@ static bool check_name(const Layout *layout, const char *name, GError **error) {
     return true;
 }
 
+static bool is_quick(Evaluator *evaluator, const Layout *layout, const Formula *formula) {
+    g_autofree double *means = g_new(double, layout->output_count);
+    g_autofree double *values = g_new(double, formula->value_count);
+    for (size_t i = 0; i < layout->output_count; i++) {
+        means[i] = 1;
+    }
+    return evaluator_run(evaluator, means, values);
+}
+
 static bool check_size(const Layout *layout, const Formula *formula, GError **error) {
     g_autoptr(Evaluator) evaluator = evaluator_new(layout, formula);
     size_t means = 0;
@@ -42,6 +51,9 @@ static bool check_size(const Layout *layout, const Formula *formula, GError **er
         return error_set(error, ERROR_BAD_INPUT,
                          "a formula may use up to %d means, and this one uses %zu", MOST_MEANS,
                          means);
+    }
+    if (!is_quick(evaluator, layout, formula)) {
+        return error_set(error, ERROR_BAD_INPUT, "a formula may take up to a million operations");
     }
     return formula->value_count <= MOST_VALUES ||
            error_set(error, ERROR_BAD_INPUT, "a formula may give up to %d values", MOST_VALUES);

@@ -94,10 +94,12 @@ def test_a_grid_gives_values_without_errors(ulam):
     ({"my ratio": "a / b"}, "a name takes letters"),
     ({"f": 3}, "must be a formula"),
     ({"f": "sum(many)"}, "up to 100 means"),
+    ({"f": "slow(a)"}, "up to a million operations"),
     ("a / b", "must be an object"),
 ])
 def test_refusals(ulam, derived, message):
     model = PAIR + "\nfn noisy(x) { n ~ normal(x, 1); return n }\nmany[101] ~ uniform(0, 1); output many"
+    model += "\nfn slow(x) { for i in 1..500000 { x = sqrt(x + i) }; return x }"
     assert message in ulam.refusal("run", "-", job={"model": model, "derived": derived})
 
 

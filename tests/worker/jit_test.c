@@ -1,5 +1,6 @@
 /* Compiled code against the interpreter, on programs made without the compiler. */
 #include <elf.h>
+#include <llvm-c/Target.h>
 
 #include "tests/unit.h"
 #include "tests/worker/compare.h"
@@ -60,11 +61,11 @@ static char *digest_with_pause(const Program *program, Pause pause, Work work) {
     const Isa *isa = isa_choose(nullptr, nullptr);
     g_autoptr(Mapping) mapping = mapping_new(program, isa);
     mapping->pause = pause;
-    Code *code = jit_compile(program, mapping, isa, nullptr);
+    Code *code = jit_begin(program, mapping, isa, nullptr);
     Team *team = team_new(1, nullptr);
     g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
-    Compiled compiled = {program, mapping, code->run_batch};
     atomic_bool cancel = false;
+    Compiled compiled = {program, mapping, code_await(code, &cancel, nullptr)};
     assert_true(run_batches(team, compiled, work, tally, &cancel, nullptr));
     team_free(team);
     code_free(code);
@@ -92,6 +93,22 @@ TEST(pausing_a_refilled_loop_changes_no_result) {
 TEST(a_cancel_ends_an_endless_program) {
     g_autoptr(Device) device = must_open("cpu", 2);
     assert_can_be_cancelled(device);
+}
+
+TEST(nobody_need_wait_for_llvm) {
+    const Isa *isa = isa_choose(nullptr, nullptr);
+    Program *program = random_program(1, 40);
+    Mapping *mapping = mapping_new(program, isa);
+    Code *abandoned = jit_begin(program, mapping, isa, nullptr);
+    Code *code = jit_begin(program, mapping, isa, nullptr);
+    mapping_free(mapping);
+    program_free(program);
+    code_free(abandoned);
+    g_autoptr(GError) error = nullptr;
+    assert_null(code_await(code, &(atomic_bool){true}, &error));
+    assert_int_equal(error->code, ERROR_CANCELLED);
+    assert_non_null(code_await(code, &(atomic_bool){false}, nullptr));
+    code_free(code);
 }
 
 /* The first pieces are run in lockstep. */
@@ -140,6 +157,7 @@ int main(void) {
         cmocka_unit_test(refilling_changes_no_result),
         cmocka_unit_test(pausing_a_refilled_loop_changes_no_result),
         cmocka_unit_test(a_cancel_ends_an_endless_program),
+        cmocka_unit_test(nobody_need_wait_for_llvm),
         cmocka_unit_test(changing_to_compiled_code_changes_nothing),
         cmocka_unit_test(neon_code_can_be_made_on_any_host),
         cmocka_unit_test(an_unknown_instruction_set_is_refused),

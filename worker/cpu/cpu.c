@@ -151,16 +151,15 @@ static Version *choose_version(const Cpu *cpu, CpuKernel *kernel, Work work) {
 
 static bool run_version(const Cpu *cpu, Version *version, Work work, Tally *tally,
                         const atomic_bool *cancel, GError **error) {
-    if (!version->code) {
-        int64_t start = g_get_monotonic_time();
-        version->code = jit_compile(version->program, version->mapping, cpu->isa, error);
-        version->compiling_microseconds = (double)(g_get_monotonic_time() - start);
-    }
-    if (!version->code) {
+    int64_t asked = g_get_monotonic_time();
+    version->code = version->code ?: jit_begin(version->program, version->mapping, cpu->isa, error);
+    BatchFunction *run_batch = version->code ? code_await(version->code, cancel, error) : nullptr;
+    int64_t start = g_get_monotonic_time();
+    version->compiling_microseconds += (double)(start - asked);
+    if (!run_batch) {
         return false;
     }
-    int64_t start = g_get_monotonic_time();
-    Compiled compiled = {version->program, version->mapping, version->code->run_batch};
+    Compiled compiled = {version->program, version->mapping, run_batch};
     if (!run_batches(cpu->team, compiled, work, tally, cancel, error)) {
         return false;
     }

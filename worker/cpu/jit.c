@@ -1,12 +1,47 @@
 #include "worker/cpu/jit.h"
 
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/Orc.h>
 #include <llvm-c/Support.h>
+#include <malloc.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "worker/cpu/emit.h"
 #include "worker/cpu/schedule.h"
 #include "worker/cpu/tidy.h"
+
+enum { CANCEL_POLL_MICROSECONDS = 10000 };
+
+/* A program in LLVM's own form. */
+typedef struct {
+    LLVMTargetMachineRef machine;
+    LLVMModuleRef module;
+    unsigned vector_bytes;
+    bool is_huge;
+} Draft;
+
+/* Counted, since its owner and its thread may each let go first. */
+struct Code {
+    Draft draft;
+    GAsyncQueue *news; /* gets one item, once the thread has set the fields below */
+    bool is_finished;
+    BatchFunction *run_batch;
+    LLVMOrcLLJITRef owner;
+    GError *error;
+};
+
+static atomic_uint threads_compiling;
+
+/* LLVM's destructors would pull the ground from under those threads. */
+static void skip_destructors(int status, void *) {
+    if (threads_compiling > 0) {
+        fflush(nullptr);
+        _exit(status);
+    }
+}
 
 static void initialise_llvm(void) {
     LLVMInitializeNativeTarget();
@@ -67,25 +102,36 @@ static LLVMMemoryBufferRef generate(LLVMModuleRef module, LLVMTargetMachineRef m
     return object;
 }
 
-LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, const Isa *isa,
-                               GError **error) {
+static bool make_draft(Draft *draft, const Program *program, const Mapping *mapping, const Isa *isa,
+                       GError **error) {
     LLVMCodeGenOptLevel level = mapping->is_huge ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault;
     LLVMTargetMachineRef machine = new_machine(isa, level, error);
     if (!machine) {
-        return nullptr;
+        return false;
     }
-    LLVMContextRef context = LLVMContextCreate();
-    LLVMModuleRef module = emit_module(context, program, mapping, isa);
+    LLVMModuleRef module = emit_module(LLVMContextCreate(), program, mapping, isa);
     set_target(module, isa, machine);
-    LLVMValueRef function = LLVMGetNamedFunction(module, BATCH_FUNCTION_NAME);
+    *draft = (Draft){machine, module, isa->vector_bytes, mapping->is_huge};
+    return true;
+}
+
+/* Takes the draft. */
+static LLVMMemoryBufferRef object_of(Draft draft, GError **error) {
+    LLVMValueRef function = LLVMGetNamedFunction(draft.module, BATCH_FUNCTION_NAME);
     tidy_function(function);
-    if (!mapping->is_huge) {
-        schedule_function(function, isa->vector_bytes);
+    if (!draft.is_huge) {
+        schedule_function(function, draft.vector_bytes);
     }
-    LLVMMemoryBufferRef object = generate(module, machine, error);
-    LLVMContextDispose(context);
-    LLVMDisposeTargetMachine(machine);
+    LLVMMemoryBufferRef object = generate(draft.module, draft.machine, error);
+    LLVMContextDispose(LLVMGetModuleContext(draft.module));
+    LLVMDisposeTargetMachine(draft.machine);
     return object;
+}
+
+LLVMMemoryBufferRef jit_object(const Program *program, const Mapping *mapping, const Isa *isa,
+                               GError **error) {
+    Draft draft;
+    return make_draft(&draft, program, mapping, isa, error) ? object_of(draft, error) : nullptr;
 }
 
 /* Takes the object. */
@@ -102,18 +148,63 @@ static bool link_object(Code *code, LLVMMemoryBufferRef object, GError **error) 
     return linked;
 }
 
-Code *jit_compile(const Program *program, const Mapping *mapping, const Isa *isa, GError **error) {
-    LLVMMemoryBufferRef object = jit_object(program, mapping, isa, error);
-    Code *code = g_new0(Code, 1);
-    if (!object || !link_object(code, object, error)) {
-        g_clear_pointer(&code, code_free);
+static void code_clear(void *data) {
+    Code *code = data;
+    if (code->owner) {
+        LLVMConsumeError(LLVMOrcDisposeLLJIT(code->owner));
     }
-    return code;
+    g_async_queue_unref(code->news);
+    g_clear_error(&code->error);
 }
 
 void code_free(Code *code) {
-    if (code && code->owner) {
-        LLVMConsumeError(LLVMOrcDisposeLLJIT(code->owner));
+    if (code) {
+        g_atomic_rc_box_release_full(code, code_clear);
     }
-    g_free(code);
+}
+
+static void *compile(void *data) {
+    Code *code = data;
+    LLVMMemoryBufferRef object = object_of(code->draft, &code->error);
+    if (object) {
+        link_object(code, object, &code->error);
+    }
+    g_async_queue_push(code->news, code);
+    code_free(code);
+    threads_compiling--;
+    malloc_trim(0); /* or the megabytes that LLVM has freed would stay with the process */
+    return nullptr;
+}
+
+static void guard_exit(void) {
+    on_exit(skip_destructors, nullptr);
+}
+
+Code *jit_begin(const Program *program, const Mapping *mapping, const Isa *isa, GError **error) {
+    Draft draft;
+    if (!make_draft(&draft, program, mapping, isa, error)) {
+        return nullptr;
+    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, guard_exit);
+    Code *code = g_atomic_rc_box_new(Code);
+    *code = (Code){.draft = draft, .news = g_async_queue_new()};
+    threads_compiling++;
+    g_thread_unref(g_thread_new("llvm", compile, g_atomic_rc_box_acquire(code)));
+    return code;
+}
+
+BatchFunction *code_await(Code *code, const atomic_bool *cancel, GError **error) {
+    while (!code->is_finished) {
+        if (*cancel) {
+            error_set(error, ERROR_CANCELLED, "the run was cancelled");
+            return nullptr;
+        }
+        code->is_finished =
+            g_async_queue_timeout_pop(code->news, CANCEL_POLL_MICROSECONDS) != nullptr;
+    }
+    if (code->error) {
+        g_propagate_error(error, g_error_copy(code->error));
+    }
+    return code->run_batch;
 }
