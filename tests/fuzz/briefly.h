@@ -24,7 +24,7 @@ static inline Tally *interpret_briefly(const Program *program, Work work) {
     g_autoptr(Tally) tally = tally_new(program->banks, program->bank_count);
     g_autofree uint64_t *memory = g_new(uint64_t, interpreter_words(program));
     Interpreter interpreter = {program,       memory,       work.seed,
-                               tally_briefly, has_run_long, .context = &(BriefRun){tally}};
+                               tally_briefly, has_run_long, .context = &(BriefRun){.tally = tally}};
     uint32_t length = program->stream_length;
     for (uint64_t first = 0; first < work.sample_count; first += length) {
         uint32_t samples = (uint32_t)MIN(length, work.sample_count - first);

@@ -16,7 +16,6 @@ typedef struct {
     double truth;
     int samples;
     const char *sampler;
-    bool is_slow; /* so a short run takes a quarter of the seeds */
 } Case;
 
 typedef struct {
@@ -52,7 +51,7 @@ static void run_trial(void *data, void *of_case) {
 
 static void calibrate(void **state) {
     Case *c = *state;
-    int seeds = long_tests() ? LONG_SEEDS : SHORT_SEEDS / (c->is_slow ? 4 : 1);
+    int seeds = long_tests() ? LONG_SEEDS : SHORT_SEEDS;
     Trial trials[LONG_SEEDS] = {};
     GThreadPool *pool = g_thread_pool_new(run_trial, c, (int)g_get_num_processors(), true, nullptr);
     for (int i = 0; i < seeds; i++) {
@@ -99,21 +98,19 @@ int main(int argc, char **argv) {
         {"one region, 10 inputs, 1e-12", "rare",
          "x[10] ~ normal(0, 1); output y = sum(x) > 7.03 * sqrt(10)", .truth = beyond(7.03)},
         {"one region, 100 inputs, 1e-9", "rare", "x[100] ~ normal(0, 1); output y = sum(x) > 60",
-         .truth = beyond(6), .is_slow = true},
+         .truth = beyond(6)},
         {"two regions, 2 inputs, 1e-7", "rare",
          "a ~ normal(78064, 11710); b ~ normal(0.0104, 0.00156); output y = a * b < 146.14",
          .truth = 1.453294655e-7},
         {"two regions, 25 inputs, 1e-12", "rare",
-         "x[25] ~ normal(0, 1); output y = abs(sum(x)) > 35.5", .truth = 2 * beyond(7.1),
-         .is_slow = true},
+         "x[25] ~ normal(0, 1); output y = abs(sum(x)) > 35.5", .truth = 2 * beyond(7.1)},
         {"four hidden regions, 2 inputs, 1e-9", "rare",
          "x[2] ~ normal(0, 1); output y = max(abs(x))^2 > 6.2^2",
          .truth = any_of(2, (double[]){2 * beyond(6.2), 2 * beyond(6.2)})},
         {"four unequal regions, 20 inputs, 1e-6", "rare",
          "x[20] ~ normal(0, 1)\n"
          "output y = x[1] > 4.8 or 1e6 * x[2] < -5e6 or exp(x[3]) > exp(5.2) or x[4] > 5.5",
-         .truth = any_of(4, (double[]){beyond(4.8), beyond(5), beyond(5.2), beyond(5.5)}),
-         .is_slow = true},
+         .truth = any_of(4, (double[]){beyond(4.8), beyond(5), beyond(5.2), beyond(5.5)})},
         {"a fault tree, 1e-9", "rare",
          "a ~ bernoulli(1e-3); b ~ bernoulli(1e-3); c ~ bernoulli(4e-4); d ~ bernoulli(1e-5)\n"
          "e ~ bernoulli(2e-5); f ~ bernoulli(1e-5); g ~ bernoulli(3e-10)\n"
@@ -126,11 +123,11 @@ int main(int argc, char **argv) {
          .samples = 4096, .sampler = "sobol"},
         {"two peaks", "vegas", TWO_PEAKS, .truth = 1, .samples = 10000},
         {"two peaks, with enough streams to show the strata", "vegas", TWO_PEAKS, .truth = 1,
-         .samples = 40000, .is_slow = true},
+         .samples = 40000},
         {"a corner peak", "vegas",
          "x[10] ~ uniform(0, 1); a = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]\n"
          "output y = (1 + sum(a * x))^(-11)",
-         .truth = 3.56323668812e-6, .samples = 20000, .is_slow = true},
+         .truth = 3.56323668812e-6, .samples = 20000},
     };
     struct CMUnitTest tests[G_N_ELEMENTS(cases)];
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
