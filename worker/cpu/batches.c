@@ -2,6 +2,29 @@
 
 #include <string.h>
 
+enum { BACKLOG_LENGTH = 256 };
+
+/* Counts that wait while their cells are fetched, as a ring. */
+typedef struct Backlog {
+    uint64_t *cells[BACKLOG_LENGTH];
+    uint64_t values[BACKLOG_LENGTH];
+    unsigned oldest;
+    uint64_t nowhere; /* the cell of an entry that is not in use */
+} Backlog;
+
+static void backlog_begin(Backlog *backlog) {
+    *backlog = (Backlog){};
+    for (unsigned i = 0; i < BACKLOG_LENGTH; i++) {
+        backlog->cells[i] = &backlog->nowhere;
+    }
+}
+
+static void backlog_end(const Backlog *backlog) {
+    for (unsigned i = 0; i < BACKLOG_LENGTH; i++) {
+        *backlog->cells[i] += backlog->values[i];
+    }
+}
+
 static unsigned lowest_lane(uint64_t lanes) {
     return (unsigned)__builtin_ctzll(lanes);
 }
@@ -19,8 +42,24 @@ static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
     tally_add(frame->tally, bank, frame->indices[0], frame->values, count);
 }
 
+static void count_later(Frame *frame, uint64_t *counts, uint64_t lanes) {
+    Backlog *backlog = frame->backlog;
+    unsigned oldest = backlog->oldest;
+    for (; lanes; lanes &= lanes - 1, oldest = (oldest + 1) % BACKLOG_LENGTH) {
+        *backlog->cells[oldest] += backlog->values[oldest];
+        backlog->cells[oldest] = &counts[frame->indices[lowest_lane(lanes)]];
+        backlog->values[oldest] = frame->values[lowest_lane(lanes)];
+        __builtin_prefetch(backlog->cells[oldest]);
+    }
+    backlog->oldest = oldest;
+}
+
 static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
     lanes &= first_lanes(frame->batch.stream_count);
+    if (frame->counts[bank]) {
+        count_later(frame, frame->counts[bank], lanes);
+        return;
+    }
     size_t count = 0;
     for (; lanes; lanes &= lanes - 1, count++) {
         frame->indices[count] = frame->indices[lowest_lane(lanes)];
@@ -55,7 +94,7 @@ static uint32_t call_extern(Frame *frame, uint32_t at, uint64_t lanes) {
 
 static void find_counts(Frame *frame, const Compiled *compiled) {
     for (uint32_t bank = 0; bank < compiled->program->bank_count; bank++) {
-        if (compiled->mapping->counts_in_place[bank]) {
+        if (compiled->mapping->counting[bank] != COUNTING_BY_CALL) {
             frame->counts[bank] = tally_dense_counts(frame->tally, bank);
         }
     }
@@ -80,6 +119,8 @@ static bool finish_batch(Shift *shift, Frame *frame, const Compiled *compiled) {
 static bool compute(Shift *shift) {
     const Task *task = shift->task;
     const Compiled *compiled = task->context;
+    Backlog backlog;
+    backlog_begin(&backlog);
     Frame frame = {
         .seed = task->work.seed,
         .cancel = task->cancel,
@@ -90,12 +131,14 @@ static bool compute(Shift *shift) {
         .tally = shift->tally,
         .call_extern = call_extern,
         .task = task,
+        .backlog = &backlog,
     };
     find_counts(&frame, compiled);
     bool finished = true;
     while (finished && shift_next(shift, &frame.batch)) {
         finished = finish_batch(shift, &frame, compiled);
     }
+    backlog_end(&backlog);
     g_aligned_free(frame.scratch);
     return finished;
 }

@@ -135,7 +135,8 @@ void emit_tally(Emitter *e, const Instruction *step) {
     Value cell = clamped(e, e->values[step->a], length);
     Value value = e->values[step->b];
     CellKind kind = e->program->banks[bank].kind;
-    bool in_place = e->isa->is_wasm || (cell.varies && e->mapping->counts_in_place[bank]);
+    bool in_place =
+        e->isa->is_wasm || (cell.varies && e->mapping->counting[bank] == COUNTING_IN_PLACE);
     LLVMTypeRef nothing = LLVMVoidTypeInContext(e->context);
     if (in_place && kind == CELL_COUNT) {
         combine_in_place(e, OP_ADD, bank, cell, value, tallying_lanes(e));

@@ -30,7 +30,7 @@ struct Frame {
     const atomic_bool *cancel;
     const uint64_t *tables;
     void *scratch;                /* zeroed */
-    uint64_t *counts[MOST_BANKS]; /* of the banks that the mapping counts in place */
+    uint64_t *counts[MOST_BANKS]; /* of the banks that the mapping does not count by call */
     TallyHook *tally_one_cell;    /* indices[0] holds the cell */
     TallyHook *tally_each_cell;
     Tally *tally;
@@ -39,6 +39,7 @@ struct Frame {
 
     ExternHook *call_extern;
     const Task *task;
+    struct Backlog *backlog;
 };
 
 /* The first failure in any lane ends the whole batch. */

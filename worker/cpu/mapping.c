@@ -10,6 +10,7 @@ enum {
     MOST_SCRATCH_BYTES = 1 << 24, /* unless one lane needs more */
     MOST_VECTOR_INSTRUCTIONS = 1500,
     SHORT_LOOP_INSTRUCTIONS = 72,
+    MOST_CACHED_COUNTS = 1 << 17,
     HUGE_PROGRAM = 25000,
 };
 
@@ -97,16 +98,18 @@ static void assign_scratch(Mapping *mapping, const Program *program) {
     }
 }
 
-/* Outside a loop, that would take longer to compile than it could save. */
-static void find_counts_in_place(Mapping *mapping, const Program *program) {
+/* Outside a loop, counting in place would take longer to compile than it could save. */
+static void choose_counting(Mapping *mapping, const Program *program) {
     uint32_t looping_until = 0;
     for (uint32_t at = 0; at < program->code_length; at++) {
         const Instruction *step = &program->code[at];
         if (step->op == OP_LOOP) {
             looping_until = MAX(looping_until, step->partner);
-        } else if (step->op == OP_TALLY && program->banks[step->immediate].kind == CELL_COUNT) {
-            mapping->counts_in_place[step->immediate] |=
-                mapping->varies[step->a] && at < looping_until;
+        }
+        const Bank *bank = step->op == OP_TALLY ? &program->banks[step->immediate] : nullptr;
+        if (bank && bank->kind == CELL_COUNT && mapping->varies[step->a] && at < looping_until) {
+            mapping->counting[step->immediate] =
+                bank->length > MOST_CACHED_COUNTS ? COUNTING_LATER : COUNTING_IN_PLACE;
         }
     }
 }
@@ -192,7 +195,7 @@ Mapping *mapping_new(const Program *program, const Isa *isa) {
     mapping->homes = g_new0(Home, program->local_count);
     mapping->is_huge = program->code_length > HUGE_PROGRAM;
     find_what_varies(mapping, program);
-    find_counts_in_place(mapping, program);
+    choose_counting(mapping, program);
     assign_slots(mapping, program);
     choose_lanes(mapping, program, isa);
     suit_uneven_loops(mapping, program, isa);

@@ -13,6 +13,14 @@ typedef struct {
     size_t start;      /* its first slot among the registers, or its first byte */
 } Home;
 
+/* How a bank gets counts whose cell differs by lane. */
+typedef enum {
+    COUNTING_BY_CALL,
+    COUNTING_IN_PLACE,
+    COUNTING_LATER, /* it is too long for the cache, so each cell is fetched well before it is added
+                       to */
+} Counting;
+
 /* A loop that may be left after any whole turn, with no change to the results; see refill.c. */
 typedef struct {
     uint32_t loop; /* its position, or 0 if there is none */
@@ -26,7 +34,7 @@ typedef struct {
     Home *homes; /* by local */
     uint32_t slot_count;
     size_t scratch_bytes;
-    bool counts_in_place[MOST_BANKS];
+    Counting counting[MOST_BANKS];
 
     /* A value that varies is several vectors, so that their latencies overlap. */
     unsigned parts;
