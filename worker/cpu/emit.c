@@ -24,6 +24,12 @@ typedef struct {
 
 typedef enum { ANY_LANES, IDLE_LANES } Lanes;
 
+/* Variables that follow the lanes of a loop: which of them are still in it, and how many. */
+typedef struct {
+    Value lanes;
+    Value count; /* kept only in a tight loop, where it seldom changes */
+} Stayers;
+
 static void emit_span(Emitter *e, Span span);
 
 static void branch_rarely(Emitter *e, LLVMValueRef condition, LLVMBasicBlockRef rare,
@@ -216,7 +222,7 @@ static Value present_in(Emitter *e, Value lanes, Saved entry) {
                        read_variable(e, entry.slot->type, entry.value));
 }
 
-static void set_leavers_aside(Emitter *e, const GArray *aside, Value condition, Value active,
+static void set_leavers_aside(Emitter *e, const GArray *aside, Value condition, Stayers stayers,
                               LLVMBasicBlockRef after_loop) {
     Value leaving = spread(e, active_where(e, condition), true);
     LLVMBasicBlockRef rest = begin_when(e, any_lane(e, leaving), RARE);
@@ -224,20 +230,22 @@ static void set_leavers_aside(Emitter *e, const GArray *aside, Value condition, 
         Saved entry = g_array_index(aside, Saved, i);
         write_variable(e, entry.value, present_in(e, leaving, entry));
     }
-    write_variable(e, active, active_where(e, emit_not(e, leaving)));
+    Value staying = active_where(e, emit_not(e, leaving));
+    write_variable(e, stayers.lanes, staying);
+    write_variable(e, stayers.count, lane_count(e, staying));
     emit_exit(e, leaving, after_loop);
     fall_into(e, rest);
-    e->active = read_variable(e, TYPE_BOOL, active);
+    e->active = read_variable(e, TYPE_BOOL, stayers.lanes);
 }
 
-static void emit_tight_body(Emitter *e, Span body, const GArray *aside, Value active,
+static void emit_tight_body(Emitter *e, Span body, const GArray *aside, Stayers stayers,
                             LLVMBasicBlockRef after_loop) {
     while (body.first < body.end) {
         Span stretch = {body.first, next_exit(e, body)};
         emit_span(e, stretch);
         if (stretch.end < body.end) {
             Value condition = e->values[e->program->code[stretch.end].a];
-            set_leavers_aside(e, aside, condition, active, after_loop);
+            set_leavers_aside(e, aside, condition, stayers, after_loop);
         }
         body.first = stretch.end + 1;
     }
@@ -251,9 +259,9 @@ static void end_setting_aside(Emitter *e, const GArray *aside, Value active) {
     }
 }
 
-static void leave_once_too_idle(Emitter *e, Value entered, Value idle_turns,
+static void leave_once_too_idle(Emitter *e, Value entered, Value staying, Value idle_turns,
                                 LLVMBasicBlockRef after_loop) {
-    Value idle = emit_binary(e, OP_SUB, TYPE_I32, entered, lane_count(e, e->active));
+    Value idle = emit_binary(e, OP_SUB, TYPE_I32, entered, staying);
     idle = emit_binary(e, OP_ADD, TYPE_I32, idle, read_variable(e, TYPE_I32, idle_turns));
     write_variable(e, idle_turns, idle);
     double patience = e->mapping->pause.turns * mapping_lanes(e->mapping);
@@ -295,6 +303,10 @@ static void emit_loop(Emitter *e, uint32_t at) {
     Value entered = pauses ? lane_count(e, outer) : (Value){};
     Value active = new_variable(e, TYPE_BOOL, diverges || outer.varies);
     write_variable(e, active, outer);
+    Stayers stayers = {active, .count = new_variable(e, TYPE_I32, false)};
+    if (is_tight) {
+        write_variable(e, stayers.count, entered);
+    }
     g_autoptr(GArray) aside = begin_setting_aside(e, is_tight ? body : (Span){});
     LLVMBasicBlockRef head = new_block(e);
     LLVMBasicBlockRef after = new_block(e);
@@ -306,13 +318,15 @@ static void emit_loop(Emitter *e, uint32_t at) {
         poll_for_cancel(e);
     }
     if (is_tight) {
-        emit_tight_body(e, body, aside, active, after);
+        emit_tight_body(e, body, aside, stayers, after);
     } else {
         emit_loop_body(e, body, diverges, after);
     }
     write_variable(e, active, e->active);
     if (pauses) {
-        leave_once_too_idle(e, entered, idle_turns, after);
+        Value staying =
+            is_tight ? read_variable(e, TYPE_I32, stayers.count) : lane_count(e, e->active);
+        leave_once_too_idle(e, entered, staying, idle_turns, after);
     }
     end_turn(e, at, turn, head, after);
     end_setting_aside(e, aside, active);
