@@ -26,6 +26,7 @@ add_library(proto
     plan.c
     plan_encoding.c
     plan_failure.c
+    plan_points.c
     result.c
     rounds.c
     self_test.c

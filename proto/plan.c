@@ -1,10 +1,8 @@
-/* Each point of a sweep is compiled as a model of its own, and their programs are joined. */
+/* The life of a plan: from its models, through its pilot, to its programs. */
 #include "proto/plan.h"
 
-#include "base/parallel.h"
 #include "base/terms.h"
 #include "model/capacity.h"
-#include "model/join.h"
 #include "proto/differences.h"
 #include "proto/fitting.h"
 #include "proto/gum.h"
@@ -12,223 +10,11 @@
 #include "proto/rounds.h"
 
 enum {
-    /* A sweep's pilot does the work of this many points' at most, down to a least size. */
-    FULL_PILOTS = 16,
-    LEAST_PILOT = 64,
-    BINNED_PILOT_FACTOR = 16,      /* bins are fitted to the pilot, so they need a larger one */
-    CONDITIONAL_PILOT_FACTOR = 16, /* few of its samples may meet a condition */
     /* Each segment keeps a tally, so beyond about this many cells there are fewer segments. */
     LIGHT_TALLY_CELLS = 1 << 14,
     CELLS_PER_NUMBER = 32,
-    MOST_POINTS_AT_ONCE = 64,
     USUAL_DOUBLINGS = 12, /* of an output's bins that hold any sample */
 };
-
-static bool refuse(Diagnostic *diagnostic, const char *message) {
-    *diagnostic = (Diagnostic){.message = g_strdup(message), .excerpt = g_strdup("")};
-    return false;
-}
-
-static bool blame_point(Diagnostic *diagnostic, const Job *job, size_t point) {
-    g_autofree char *where = plan_point_suffix(job, point);
-    g_autofree char *message = diagnostic->message;
-    diagnostic->message = g_strconcat(message, where, nullptr);
-    return false;
-}
-
-char *plan_point_suffix(const Job *job, size_t point) {
-    g_autoptr(json_t) params = sweep_point_json(&job->sweep, point);
-    g_autofree char *text = sweep_point_text(params);
-    return *text ? g_strdup_printf(" (at %s)", text) : g_strdup("");
-}
-
-static Model *compile_point(const Job *job, size_t point, Diagnostic *diagnostic) {
-    g_autoptr(GArray) params = sweep_params(&job->sweep, point, job->params, job->param_count);
-    ModelSpec spec = {
-        .source = job->source,
-        .params = &g_array_index(params, Param, 0),
-        .param_count = params->len,
-        .arithmetic = job->arithmetic,
-        .fraction_bits = job->fraction_bits,
-        .method = job->method,
-        .sampler = job->sampler,
-        .replicates = job->replicates,
-        .grid = job->grid,
-        .grid_count = job->grid_count,
-        .grid_budget = job->samples,
-        .antithetic = job->antithetic,
-        .skip_invalid = job->skip_invalid,
-        .sensitivity = job->summaries.sensitivity,
-        .loop_limit = job->loop_limit,
-        .extern_seconds = job->extern_seconds,
-        .inputs_as_outputs = job->inputs_as_outputs,
-    };
-    return model_compile(&spec, diagnostic);
-}
-
-static bool sums_conditionally(const Model *model) {
-    size_t count = 0;
-    const Output *outputs = model_outputs(model, &count);
-    bool found = false;
-    for (size_t i = 0; i < count; i++) {
-        found |= outputs[i].condition > 0 && !outputs[i].yes_no;
-    }
-    return found;
-}
-
-/* Only a job's last stream can be short, so none is longer than one replicate of Sobol points. */
-static void share_lengths(GPtrArray *models, const Job *job) {
-    uint64_t stream = job->sampler == SAMPLER_SOBOL ? job->samples / job->replicates : UINT32_MAX;
-    uint32_t pilot = 0;
-    for (guint i = 0; i < models->len; i++) {
-        uint32_t wanted = model_pilot_samples(models->pdata[i]);
-        stream = MIN(stream, model_stream_length(models->pdata[i]));
-        pilot = pilot == 0 || (wanted > 0 && wanted < pilot) ? wanted : pilot;
-    }
-    if (sums_conditionally(models->pdata[0])) {
-        pilot *= CONDITIONAL_PILOT_FACTOR;
-    }
-    if (summaries_need_bins(&job->summaries)) {
-        pilot = MAX(pilot, MIN(pilot * BINNED_PILOT_FACTOR, MOST_PILOT_SAMPLES));
-    }
-    pilot = MIN(pilot, MAX(pilot * FULL_PILOTS / MAX(models->len, 1), LEAST_PILOT));
-    for (guint i = 0; i < models->len; i++) {
-        model_set_lengths(models->pdata[i], (uint32_t)stream, pilot);
-    }
-}
-
-/* The points so far stand for the rest, so that a sweep is refused as soon as can be told. */
-static bool fits_sweep(uint64_t so_far, size_t points_so_far, const Job *job, uint64_t most,
-                       Diagnostic *diagnostic) {
-    uint64_t affordable = most / MAX(so_far / points_so_far, 1);
-    if (sweep_points(&job->sweep) <= affordable) {
-        return true;
-    }
-    g_autofree char *message = g_strdup_printf(
-        "the model is too large to compile for each point of the sweep; the limit for it is about "
-        "%" G_GUINT64_FORMAT " points",
-        affordable);
-    return refuse(diagnostic, message);
-}
-
-static bool add_effort(Effort *total, const GPtrArray *models, const Job *job,
-                       Diagnostic *diagnostic) {
-    Effort effort = model_effort(models->pdata[models->len - 1]);
-    total->bytes += effort.bytes;
-    total->work += effort.work;
-    return fits_sweep(total->bytes, models->len, job, MOST_SWEEP_EFFORT.bytes, diagnostic) &&
-           fits_sweep(total->work, models->len, job, MOST_SWEEP_EFFORT.work, diagnostic);
-}
-
-/* Points that are compiled side by side. Each wave is as long as all before it, so a sweep that is
-   too large is refused before much is spent on it. */
-typedef struct {
-    const Job *job;
-    const Plan *plan;
-    Stage stage;
-    size_t first;
-    size_t count;
-    Model *models[MOST_POINTS_AT_ONCE];
-    Program *programs[MOST_POINTS_AT_ONCE];
-    Diagnostic faults[MOST_POINTS_AT_ONCE];
-} Wave;
-
-static void wave_clear(Wave *wave) {
-    for (size_t i = 0; i < wave->count; i++) {
-        g_clear_pointer(&wave->models[i], model_free);
-        g_clear_pointer(&wave->programs[i], program_free);
-        diagnostic_clear(&wave->faults[i]);
-    }
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Wave, wave_clear)
-
-/* Gives the point's place in the wave, after running the next wave if that is where it lies. */
-static size_t wave_reach(Wave *wave, size_t point, void (*work)(void *, size_t)) {
-    if (point == wave->first + wave->count) {
-        wave_clear(wave);
-        wave->first = point;
-        wave->count =
-            MIN(CLAMP(point, 1, MOST_POINTS_AT_ONCE), sweep_points(&wave->job->sweep) - point);
-        parallel_for(wave->count, work, wave);
-    }
-    return point - wave->first;
-}
-
-static bool take_fault(Wave *wave, size_t place, Diagnostic *diagnostic) {
-    *diagnostic = wave->faults[place];
-    wave->faults[place] = (Diagnostic){};
-    return blame_point(diagnostic, wave->job, wave->first + place);
-}
-
-static void compile_in_wave(void *data, size_t place) {
-    Wave *wave = data;
-    wave->models[place] = compile_point(wave->job, wave->first + place, &wave->faults[place]);
-}
-
-GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {
-    g_autoptr(GPtrArray) models = g_ptr_array_new_with_free_func((GDestroyNotify)model_free);
-    g_auto(Wave) wave = {.job = job};
-    Effort effort = {};
-    for (size_t point = 0; point < sweep_points(&job->sweep); point++) {
-        size_t place = wave_reach(&wave, point, compile_in_wave);
-        Model *model = g_steal_pointer(&wave.models[place]);
-        if (!model) {
-            take_fault(&wave, place, diagnostic);
-            return nullptr;
-        }
-        g_ptr_array_add(models, model);
-        if (!add_effort(&effort, models, job, diagnostic)) {
-            return nullptr;
-        }
-        if (model_grid_points(model) != model_grid_points(models->pdata[0])) {
-            refuse(diagnostic, "the number of draws changes along the sweep, so no one grid fits");
-            blame_point(diagnostic, job, point);
-            return nullptr;
-        }
-    }
-    share_lengths(models, job);
-    return g_steal_pointer(&models);
-}
-
-GPtrArray *plan_replay_models(const Job *job, const Plan *plan, Diagnostic *diagnostic) {
-    GPtrArray *models = plan_compile_models(job, diagnostic);
-    if (models && plan && plan->proposals) {
-        rounds_tilt_models(plan, models);
-    }
-    return models;
-}
-
-static void lower_in_wave(void *data, size_t place) {
-    Wave *wave = data;
-    size_t point = wave->first + place;
-    Model *model = wave->plan->models->pdata[point];
-    Stage stage =
-        wave->stage == STAGE_LATE && !model_has_late_stage(model) ? STAGE_MAIN : wave->stage;
-    wave->programs[place] =
-        model_program(model, stage, &wave->plan->layouts[point], &wave->faults[place]);
-}
-
-static bool build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic) {
-    g_clear_pointer(&plan->programs[stage], g_bytes_unref);
-    g_autoptr(Joiner) joiner = joiner_new();
-    g_auto(Wave) wave = {.job = plan->job, .plan = plan, .stage = stage};
-    uint64_t instructions = 0;
-    for (size_t point = 0; point < plan->point_count; point++) {
-        size_t place = wave_reach(&wave, point, lower_in_wave);
-        Program *program = g_steal_pointer(&wave.programs[place]);
-        if (!program) {
-            return take_fault(&wave, place, diagnostic);
-        }
-        instructions += program->code_length;
-        joiner_add(joiner, program);
-        if (!fits_sweep(instructions, point + 1, plan->job, MOST_SWEEP_INSTRUCTIONS, diagnostic)) {
-            return false;
-        }
-    }
-    g_autoptr(GError) error = nullptr;
-    plan->programs[stage] = joiner_encode(joiner, &error);
-    return plan->programs[stage] || refuse(diagnostic, error->message);
-}
 
 static char **gather_warnings(const GPtrArray *models) {
     GPtrArray *warnings = g_ptr_array_new();
@@ -263,14 +49,14 @@ static bool begin_layouts(Plan *plan, Diagnostic *diagnostic) {
         Layout *layout = &plan->layouts[point];
         g_autoptr(GError) error = nullptr;
         if (!fitting_begin(layout, plan->job, plan->models->pdata[point], &error)) {
-            refuse(diagnostic, error->message);
-            return point > 0 && blame_point(diagnostic, plan->job, point);
+            plan_refuse(diagnostic, error->message);
+            return point > 0 && plan_blame_point(diagnostic, plan->job, point);
         }
         outputs += layout->output_count;
         if (outputs > MOST_OUTPUTS) {
             g_autofree char *message = g_strdup_printf(
                 "the sweep's points have more than the limit of %d outputs in all", MOST_OUTPUTS);
-            return refuse(diagnostic, message);
+            return plan_refuse(diagnostic, message);
         }
         layout->first_pilot = plan->pilot_bank.length;
         plan->pilot_bank.length += layout_slots(layout, false) * plan->pilot_samples;
@@ -286,7 +72,7 @@ static bool make_budgets(Plan *plan, Diagnostic *diagnostic) {
     for (size_t point = 0; point < plan->point_count; point++) {
         json_t *budgets = gum_budgets(plan->job, point, plan->models->pdata[point], diagnostic);
         if (!budgets) {
-            return blame_point(diagnostic, plan->job, point);
+            return plan_blame_point(diagnostic, plan->job, point);
         }
         json_array_append_new(plan->budgets, budgets);
     }
@@ -322,8 +108,9 @@ static Plan *compile(const Job *job, bool piloted, Diagnostic *diagnostic) {
         rounds_begin(plan);
         return rounds_build(plan, diagnostic) ? g_steal_pointer(&plan) : nullptr;
     }
-    bool built = piloted && plan->pilot_samples > 0 ? build_stage(plan, STAGE_PILOT, diagnostic)
-                                                    : plan_take_pilot(plan, nullptr, diagnostic);
+    bool built = piloted && plan->pilot_samples > 0
+                     ? plan_build_stage(plan, STAGE_PILOT, diagnostic)
+                     : plan_take_pilot(plan, nullptr, diagnostic);
     return built ? g_steal_pointer(&plan) : nullptr;
 }
 
@@ -366,12 +153,13 @@ static bool make_ready(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
         }
     }
     if (!plan_place_points(plan)) {
-        return refuse(diagnostic, "the job has too many bins or sums; ask about fewer outputs");
+        return plan_refuse(diagnostic,
+                           "the job has too many bins or sums; ask about fewer outputs");
     }
-    if (!build_stage(plan, STAGE_MAIN, diagnostic)) {
+    if (!plan_build_stage(plan, STAGE_MAIN, diagnostic)) {
         return false;
     }
-    if (has_late_stage(plan) && !build_stage(plan, STAGE_LATE, diagnostic)) {
+    if (has_late_stage(plan) && !plan_build_stage(plan, STAGE_LATE, diagnostic)) {
         return false;
     }
     drop_sources(plan);
@@ -382,14 +170,15 @@ static bool make_ready(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {
 static bool take_round(Plan *plan, const Tally *results, Diagnostic *diagnostic) {
     g_autoptr(GError) error = nullptr;
     if (!rounds_learn(plan, results, &error)) {
-        refuse(diagnostic, error->message);
-        return blame_point(diagnostic, plan->job, rounds_point(plan));
+        plan_refuse(diagnostic, error->message);
+        return plan_blame_point(diagnostic, plan->job, rounds_point(plan));
     }
     if (rounds_are_due(plan)) {
         return rounds_build(plan, diagnostic);
     }
-    return summaries_need_bins(&plan->job->summaries) ? build_stage(plan, STAGE_PILOT, diagnostic)
-                                                      : make_ready(plan, nullptr, diagnostic);
+    return summaries_need_bins(&plan->job->summaries)
+               ? plan_build_stage(plan, STAGE_PILOT, diagnostic)
+               : make_ready(plan, nullptr, diagnostic);
 }
 
 bool plan_take_pilot(Plan *plan, const Tally *pilot, Diagnostic *diagnostic) {

@@ -1,4 +1,4 @@
-/* What plan.c and plan_encoding.c share. */
+/* What the files that make and store a plan share. */
 #pragma once
 
 #include "base/proposal.h"
@@ -28,3 +28,10 @@ struct Plan {
 
 /* Places each point's cells after those of the one before. False if there are too many. */
 bool plan_place_points(Plan *plan);
+
+/* Lowers every point for that stage, and joins them into its program. */
+bool plan_build_stage(Plan *plan, Stage stage, Diagnostic *diagnostic);
+
+/* Both give false. The second adds to the message which point of a sweep it is about. */
+bool plan_refuse(Diagnostic *diagnostic, const char *message);
+bool plan_blame_point(Diagnostic *diagnostic, const Job *job, size_t point);
