@@ -405,6 +405,7 @@ components:
     State: {enum: [queued, running, paused, done, failed, cancelled]}
     Job:
       type: object
+      description: job.schema.json has every key
       required: [model]
       properties:
         model: {type: [string, array], items: {type: string}}
