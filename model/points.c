@@ -31,7 +31,8 @@ static void warn(Form *form, const char *warning) {
 static void fit_sobol(Form *form, const Survey *survey) {
     Context *context = form->builder->context;
     if (survey->draws_vary) {
-        warn(form, "draws in a loop of random length, or in a loop inside an `if`, are "
+        warn(form, "draws in a loop of random length (as a gamma of random shape has), or in a "
+                   "loop inside an `if`, are "
                    "pseudo-random and not Sobol points; the error bar still holds");
     }
     if (form->dimensions > SOBOL_DIMENSIONS) {

@@ -12,7 +12,7 @@ def schema(root):
 
 
 def test_it_has_the_keys_of_the_program_and_the_manual(schema, root):
-    read = re.findall(r'^    \{"([$\w]+)", read_', (root / "proto/job.c").read_text(), re.M)
+    read = re.findall(r'^    \{"([$\w]+)", read_', (root / "proto/job_keys.c").read_text(), re.M)
     table = (root / "docs/jobs.md").read_text().partition("## Keys")[2].partition("\n\nAny")[0]
     documented = re.findall(r"`([$\w]+)`", " ".join(re.findall(r"^\| ([^|]*)", table, re.M)))
     assert set(schema["properties"]) == set(read) == set(documented)

@@ -36,7 +36,10 @@ target_sources(devices PRIVATE
     tidy.cpp)
 target_include_directories(devices SYSTEM PUBLIC ${llvm_headers})
 # These let its loops become vector instructions.
-set(lockstep_options -fopenmp-simd -fno-trapping-math $<$<NOT:$<BOOL:${ULAM_SANITIZE}>>:-O3>)
+set(lockstep_options -fopenmp-simd -fno-trapping-math)
+if(NOT ULAM_SANITIZE)
+    list(APPEND lockstep_options -O3)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(APPEND lockstep_options -mavx2 -mfma -mbmi2)
 endif()
