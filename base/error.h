@@ -15,3 +15,7 @@ GQuark ulam_error_quark(void);
 
 /* Sets `error` and returns false, so that a caller can `return error_set(...)`. */
 bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+static inline bool error_cancelled(GError **error) {
+    return error_set(error, ERROR_CANCELLED, "the run was cancelled");
+}

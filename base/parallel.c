@@ -18,10 +18,12 @@ static void *take_pieces(void *argument) {
     return nullptr;
 }
 
-void parallel_for(size_t count, void (*work)(void *data, size_t number), void *data) {
+void parallel_for(size_t count, unsigned most_threads, void (*work)(void *data, size_t number),
+                  void *data) {
     Pieces pieces = {work, data, count, .next = 0};
     GSList *helpers = nullptr;
-    for (size_t started = 1; started < count && started < g_get_num_processors(); started++) {
+    size_t threads = count > 1 ? MIN(most_threads, g_get_num_processors()) : 1;
+    for (size_t started = 1; started < MIN(threads, count); started++) {
         GThread *helper = g_thread_try_new("helper", take_pieces, &pieces, nullptr);
         helpers = helper ? g_slist_prepend(helpers, helper) : helpers;
     }

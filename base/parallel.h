@@ -3,5 +3,7 @@
 
 #include <stddef.h>
 
-/* Calls `work` once for each number below `count`, in any order, and returns when all have. */
-void parallel_for(size_t count, void (*work)(void *data, size_t number), void *data);
+/* Calls `work` once for each number below `count`, begun in rising order, and returns when all
+ * have. */
+void parallel_for(size_t count, unsigned most_threads, void (*work)(void *data, size_t number),
+                  void *data);

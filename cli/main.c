@@ -1,5 +1,6 @@
 /* `ulam`. */
 #include "cli/menu.h"
+#include "worker/cpu/cpu.h"
 
 static const Command *const commands[] = {
     &run_command,    &check_command,         &replay_command,      &devices_command,
@@ -17,5 +18,7 @@ int main(int argc [[maybe_unused]], char **argv) {
         .summary = "Ulam runs Monte Carlo jobs, to the same bits on any mix of machines.",
         .commands = commands,
     };
-    return (int)menu_run(&menu, argv + 1);
+    int status = (int)menu_run(&menu, argv + 1);
+    cpu_exit_if_compiling(status);
+    return status;
 }

@@ -1,6 +1,7 @@
 /* `ulam-mpi`. Rank 0 runs the command as `ulam` would, with all the ranks as its one device. The
    others only compute, and leave when it does. */
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/log.h"
@@ -16,6 +17,13 @@ static void part(void) {
     }
     g_clear_pointer(&station, station_free);
     world_leave();
+}
+
+/* Without LLVM's destructors, since it may still be at work on a cancelled job. */
+[[noreturn]] static void leave(int status) {
+    part();
+    fflush(nullptr);
+    _exit(status);
 }
 
 Crew *machine_start(const CrewSpec *spec, const ComputeOptions *options, GError **error) {
@@ -36,8 +44,7 @@ Crew *machine_start(const CrewSpec *spec, const ComputeOptions *options, GError 
 
 void machine_exit(Crew *crew, int status) {
     crew_free(crew);
-    part();
-    _exit(status);
+    leave(status);
 }
 
 /* Each rank has its own --device and --threads. Rank 0 is left to name any mistake. */
@@ -63,7 +70,7 @@ int main(int argc [[maybe_unused]], char **argv) {
     atexit(part);
     if (world_rank() > 0) {
         follow(argv);
-        return STATUS_DONE;
+        leave(STATUS_DONE);
     }
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     Menu menu = {
@@ -71,5 +78,5 @@ int main(int argc [[maybe_unused]], char **argv) {
         .summary = "Under mpirun or srun, Ulam computes on all the ranks as on one machine.",
         .commands = (const Command *const[]){&run_command, &worker_command, nullptr},
     };
-    return (int)menu_run(&menu, argv + 1);
+    leave((int)menu_run(&menu, argv + 1));
 }

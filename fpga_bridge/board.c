@@ -245,6 +245,6 @@ GBytes *board_run(Board *board, const BoardRun *run, const atomic_bool *cancel, 
             send_image(board, run->image, cancel);
         }
     }
-    error_set(error, ERROR_CANCELLED, "the run was cancelled");
+    error_cancelled(error);
     return nullptr;
 }

@@ -153,7 +153,7 @@ static bool collect(const Run *run, Tally *tally, GError **error) {
         return false;
     }
     if (*run->cancel) {
-        return error_set(error, ERROR_CANCELLED, "the run was cancelled");
+        return error_cancelled(error);
     }
     size_t bytes = tally_bytes(run->program);
     g_autofree uint32_t *words = g_malloc(bytes);

@@ -38,7 +38,8 @@ struct Expr {
     Place label_place;
     ExprList operands;
 
-    /* What a call has been found to name. Threads share the prelude's expressions. */
+    /* What a call has been found to name, which depends only on where it is written. Threads share
+       the prelude's expressions. */
     _Atomic(const Function *) function;
     _Atomic(const struct Intrinsic *) intrinsic;
 };

@@ -5,9 +5,6 @@
 #include "model/directions.h"
 #include "model/grid.h"
 
-/* Work on more columns than this goes in a loop, which compiles far sooner. */
-enum { MOST_WRITTEN_OUT = 3 };
-
 struct Points {
     Elaborator *e;
     const Form *form;
@@ -73,16 +70,10 @@ static Storage *new_columns(const Points *points, Type type) {
     return columns;
 }
 
-static Each each_column(const Points *points) {
-    Each each = each_of(points->e->builder, points->columns);
-    each.unrolled = each.count <= MOST_WRITTEN_OUT;
-    return each;
-}
-
 static Scalar direction_at(const Points *points, Scalar row, Scalar column) {
     Builder *builder = points->e->builder;
-    Scalar first = build_binary(builder, OP_MUL, row, index_at(points->columns));
-    return build_load(builder, points->directions, build_binary(builder, OP_ADD, first, column));
+    return build_load(builder, points->directions,
+                      cell_in_row(builder, row, points->columns, column));
 }
 
 static Scalar flip_digits(const Points *points, Scalar column, Scalar flips) {
@@ -104,7 +95,7 @@ static void go_to_block(const Points *points, Scalar block, uint32_t first_bit) 
     Scalar mask =
         build_convert(builder, points->digits->type, build_binary(builder, OP_SUB, zero, lowest));
     Scalar row = build_binary(builder, OP_ADD, bit, index_at(first_bit + 1));
-    for (Each each = each_column(points); each_next(&each);) {
+    for (Each each = each_of_few(builder, points->columns); each_next(&each);) {
         Scalar direction = direction_at(points, row, each.index);
         flip_digits(points, each.index, build_binary(builder, OP_AND, direction, mask));
     }
@@ -114,7 +105,7 @@ static void go_to_block(const Points *points, Scalar block, uint32_t first_bit) 
 static void make_keys(const Points *points, Value replicate) {
     Builder *builder = points->e->builder;
     Value seed = scalar_value(build_source(builder, OP_SEED));
-    for (Each each = each_column(points); each_next(&each);) {
+    for (Each each = each_of_few(builder, points->columns); each_next(&each);) {
         Value word =
             CALL_PRELUDE(points->e, "sobol_key", seed, replicate, scalar_value(each.index));
         Scalar addend = build_convert(builder, points->digits->type, word.scalar);
@@ -148,7 +139,7 @@ static void begin_sobol(Points *points, uint32_t stream_length) {
 static void go_to_point(const Points *points, Scalar sample) {
     Builder *builder = points->e->builder;
     Scalar row = CALL_PRELUDE(points->e, "sobol_row", scalar_value(sample)).scalar;
-    for (Each each = each_column(points); each_next(&each);) {
+    for (Each each = each_of_few(builder, points->columns); each_next(&each);) {
         Scalar digits = flip_digits(points, each.index, direction_at(points, row, each.index));
         Value addend = scalar_value(build_load(builder, points->addends, each.index));
         Value factor = scalar_value(build_load(builder, points->factors, each.index));

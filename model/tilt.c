@@ -5,9 +5,6 @@
 #include "model/coordinates.h"
 #include "model/directions.h"
 
-/* Work on more coordinates than this goes in a loop, which compiles far sooner. */
-enum { MOST_WRITTEN_OUT = 3 };
-
 struct Tilt {
     Value coordinates; /* of the sample being built */
     Storage *table;    /* a round's points, or the map's edges */
@@ -27,11 +24,6 @@ static Value table_value(Builder *builder, const double *numbers, Shape shape) {
     Tensor *tensor = tensor_new(builder->context, shape, false);
     tensor->storage = table_of_numbers(builder, numbers, size_of(shape));
     return tensor_value(tensor);
-}
-
-static Scalar cell_in_row(Builder *builder, Scalar row, uint32_t columns, Scalar column) {
-    return build_binary(builder, OP_ADD, build_binary(builder, OP_MUL, row, index_at(columns)),
-                        column);
 }
 
 static Scalar next_number(Lowering *l, DrawKind kind) {
@@ -137,8 +129,7 @@ static Value through_map(Lowering *l, Scalar coordinate, Scalar uniform) {
 static void draw_from_map(Lowering *l) {
     Builder *builder = l->builder;
     Value uniforms = draw_all(l, DRAW_UNIFORM);
-    Each each = each_of(builder, l->form->problem.dimensions);
-    each.unrolled = each.count <= MOST_WRITTEN_OUT;
+    Each each = each_of_few(builder, l->form->problem.dimensions);
     Tensor *shares = tensor_new(builder->context, shape_of(uniforms), each.unrolled);
     Storage *weight = new_local(builder, TYPE_F64, 1);
     carry_local(weight);

@@ -62,6 +62,10 @@ Each each_of(Builder *builder, uint32_t count) {
     return (Each){builder, count, .unrolled = count <= SHORT_ARRAY};
 }
 
+Each each_of_few(Builder *builder, uint32_t count) {
+    return (Each){builder, count, .unrolled = count <= MOST_WRITTEN_OUT};
+}
+
 bool each_next(Each *each) {
     if (each->unrolled) {
         each->index = index_at(each->visited);
@@ -74,6 +78,11 @@ bool each_next(Each *each) {
     each->visited = each->count;
     each->index = begin_loop(each->builder, each->count);
     return true;
+}
+
+Scalar cell_in_row(Builder *builder, Scalar row, uint32_t columns, Scalar column) {
+    Scalar first = build_binary(builder, OP_MUL, row, index_at(columns));
+    return build_binary(builder, OP_ADD, first, column);
 }
 
 Tensor *tensor_new(Context *context, Shape shape, bool listed) {

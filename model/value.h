@@ -92,7 +92,15 @@ typedef struct {
 } Each;
 
 Each each_of(Builder *builder, uint32_t count);
+
+/* For long work on each: beyond so many it goes in a loop, which compiles far sooner. */
+enum { MOST_WRITTEN_OUT = 3 };
+Each each_of_few(Builder *builder, uint32_t count);
+
 bool each_next(Each *each);
+
+/* Its position in a matrix that is laid out row by row. */
+Scalar cell_in_row(Builder *builder, Scalar row, uint32_t columns, Scalar column);
 
 /* Empty: fill it with put_element. Only a listed one needs constant positions. */
 Tensor *tensor_new(Context *context, Shape shape, bool listed);

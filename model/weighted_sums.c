@@ -82,11 +82,6 @@ Scalar weighted_value(Lowering *l, const WeightedSums *sums, Scalar slot, Scalar
     return build_fma(l->builder, build_binary(l->builder, OP_SUB, value, pivot), l->weight, pivot);
 }
 
-static Scalar cell_of(Builder *builder, Scalar slot, uint32_t cells, Scalar cell) {
-    return build_binary(builder, OP_ADD, build_binary(builder, OP_MUL, slot, index_at(cells)),
-                        cell);
-}
-
 static void hand_over_output(Lowering *l, const WeightedSums *sums, Scalar slot, Scalar replicate) {
     Builder *builder = l->builder;
     const Layout *layout = sums->layout;
@@ -102,18 +97,18 @@ static void hand_over_output(Lowering *l, const WeightedSums *sums, Scalar slot,
     };
     uint32_t each_has = WEIGHT_V + layout->replicates;
     for (uint32_t i = 0; i < WEIGHT_V; i++) {
-        tally_at(builder, layout, BANK_WEIGHTS, cell_of(builder, slot, each_has, index_at(i)),
+        tally_at(builder, layout, BANK_WEIGHTS, cell_in_row(builder, slot, each_has, index_at(i)),
                  i < WEIGHT_SAMPLE_CELLS ? running[RUNNING_CELLS + i] : cells[i]);
     }
     Scalar own = build_binary(builder, OP_ADD, replicate, index_at(WEIGHT_V));
-    tally_at(builder, layout, BANK_WEIGHTS, cell_of(builder, slot, each_has, own), v);
+    tally_at(builder, layout, BANK_WEIGHTS, cell_in_row(builder, slot, each_has, own), v);
 
     begin_if(builder, build_binary(builder, OP_LE, running[RUNNING_MIN], running[RUNNING_MAX]));
     tally_at(builder, layout, BANK_UNWEIGHTED,
-             cell_of(builder, slot, UNWEIGHTED_CELLS, index_at(UNWEIGHTED_LEAST)),
+             cell_in_row(builder, slot, UNWEIGHTED_CELLS, index_at(UNWEIGHTED_LEAST)),
              running[RUNNING_MIN]);
     tally_at(builder, layout, BANK_UNWEIGHTED,
-             cell_of(builder, slot, UNWEIGHTED_CELLS, index_at(UNWEIGHTED_NEGATED)),
+             cell_in_row(builder, slot, UNWEIGHTED_CELLS, index_at(UNWEIGHTED_NEGATED)),
              build_binary(builder, OP_MUL, running[RUNNING_MAX], real(-1)));
     end_region(builder);
 }

@@ -372,11 +372,10 @@ static json_t *references_to_json(const Job *job) {
     return references;
 }
 
-static json_t *json_with_params(const Job *job, json_t *params) {
+static json_t *json_without_params(const Job *job) {
     json_t *object = json_object();
     json_object_set_new(object, "name", value_of_text(job->name));
     json_object_set_new(object, "model", json_string(job->source));
-    json_object_set_new(object, "params", params);
     json_object_set_new(object, "samples", value_of_whole(job->samples));
     json_object_set_new(object, "seed", value_of_whole(job->seed));
     json_object_set_new(object, "sampler", json_string(job_sampler_name(job)));
@@ -393,14 +392,16 @@ static json_t *json_with_params(const Job *job, json_t *params) {
 }
 
 json_t *job_to_json(const Job *job) {
-    return json_with_params(job, params_to_json(job));
+    json_t *object = json_without_params(job);
+    json_object_set_new(object, "params", params_to_json(job));
+    return object;
 }
 
 /* Through JSON, so that no key can be forgotten; but the params may be far too long for that. */
 Job *job_copy(const Job *job) {
-    g_autoptr(json_t) object = json_with_params(job, json_object());
+    g_autoptr(json_t) object = json_without_params(job);
     Job *copy = job_from_json(object, nullptr);
-    copy->params = g_renew(Param, copy->params, job->param_count + 1);
+    copy->params = g_new0(Param, job->param_count + 1);
     for (; copy->param_count < job->param_count; copy->param_count++) {
         copy->params[copy->param_count] = param_copy(&job->params[copy->param_count]);
     }
@@ -408,7 +409,7 @@ Job *job_copy(const Job *job) {
 }
 
 char *job_text(const Job *job) {
-    g_autoptr(json_t) object = json_with_params(job, nullptr);
+    g_autoptr(json_t) object = json_without_params(job);
     GString *text = g_string_new(nullptr);
     value_append(text, object);
     g_string_truncate(text, text->len - strlen("}"));

@@ -218,7 +218,9 @@ uint32_t plan_pilot_samples(const Plan *plan) {
 double plan_pilot_cost(const Plan *plan) {
     double cost = 0;
     for (guint i = 0; plan->models && i < plan->models->len; i++) {
-        cost += model_sample_cost(plan->models->pdata[i]) * plan->pilot_samples;
+        if (!rounds_are_due(plan) || i == rounds_point(plan)) {
+            cost += model_sample_cost(plan->models->pdata[i]) * plan->pilot_samples;
+        }
     }
     return cost;
 }
@@ -261,10 +263,6 @@ Checkpoints plan_checkpoints(const Plan *plan) {
         checkpoints.step_bits--;
     }
     return checkpoints;
-}
-
-Stage plan_stage_at(const Plan *plan, uint64_t sample) {
-    return sample >= LATE_SAMPLE && plan->programs[STAGE_LATE] ? STAGE_LATE : STAGE_MAIN;
 }
 
 GBytes *plan_program(const Plan *plan, Stage stage) {

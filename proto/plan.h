@@ -48,9 +48,6 @@ uint32_t plan_stream_length(const Plan *plan);
 /* Of a ready plan. */
 Checkpoints plan_checkpoints(const Plan *plan);
 
-/* STAGE_MAIN or STAGE_LATE. It changes only at a checkpoint, so one lease has one stage. */
-Stage plan_stage_at(const Plan *plan, uint64_t sample);
-
 /* The stage's program as program_encode gives it, owned by the plan. STAGE_PILOT is there until
    the plan is ready, and the others from then on. */
 GBytes *plan_program(const Plan *plan, Stage stage);

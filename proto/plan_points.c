@@ -1,4 +1,6 @@
 /* Each point of a sweep is compiled as a model of its own, and their programs are joined. */
+#include <stdatomic.h>
+
 #include "base/parallel.h"
 #include "model/capacity.h"
 #include "model/join.h"
@@ -12,6 +14,7 @@ enum {
     BINNED_PILOT_FACTOR = 16,      /* bins are fitted to the pilot, so they need a larger one */
     CONDITIONAL_PILOT_FACTOR = 16, /* few of its samples may meet a condition */
     MOST_POINTS_AT_ONCE = 64,
+    MOST_THREADS = 4, /* each may take all the memory that a model is allowed */
 };
 
 bool plan_refuse(Diagnostic *diagnostic, const char *message) {
@@ -118,6 +121,7 @@ typedef struct {
     Stage stage;
     size_t first;
     size_t count;
+    atomic_uint_fast64_t bytes; /* that all the waves' models have taken */
     Model *models[MOST_POINTS_AT_ONCE];
     Program *programs[MOST_POINTS_AT_ONCE];
     Diagnostic faults[MOST_POINTS_AT_ONCE];
@@ -139,7 +143,7 @@ static size_t wave_reach(Wave *wave, size_t point, void (*work)(void *, size_t))
         wave->first = point;
         wave->count =
             MIN(CLAMP(point, 1, MOST_POINTS_AT_ONCE), sweep_points(&wave->job->sweep) - point);
-        parallel_for(wave->count, work, wave);
+        parallel_for(wave->count, MOST_THREADS, work, wave);
     }
     return point - wave->first;
 }
@@ -152,7 +156,14 @@ static bool take_fault(Wave *wave, size_t place, Diagnostic *diagnostic) {
 
 static void compile_in_wave(void *data, size_t place) {
     Wave *wave = data;
-    wave->models[place] = compile_point(wave->job, wave->first + place, &wave->faults[place]);
+    /* Places are taken in order, so the sweep will be refused before this one is wanted. */
+    if (wave->bytes > MOST_SWEEP_EFFORT.bytes) {
+        plan_refuse(&wave->faults[place], "the sweep is too large to compile");
+        return;
+    }
+    Model *model = compile_point(wave->job, wave->first + place, &wave->faults[place]);
+    wave->bytes += model ? model_effort(model).bytes : 0;
+    wave->models[place] = model;
 }
 
 GPtrArray *plan_compile_models(const Job *job, Diagnostic *diagnostic) {

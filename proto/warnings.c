@@ -25,7 +25,8 @@ static const char *const explanations[CAUSE_COUNT] = {
                              "the mean cannot be trusted; the budget is too small, or the method "
                              "has not adapted to all that matters",
     [DOUBT_INHERITED] = "it rests on a mean that has a warning, so it cannot be trusted either",
-    [DOUBT_UNDEFINED] = "the formula has no value at these means",
+    [DOUBT_UNDEFINED] =
+        "the formula has no value at these means, or takes over a million operations to find it",
     [DOUBT_CURVED] = "the formula is far from straight within the errors of its means, as a ratio "
                      "is if its divisor may be near zero, so its error bar cannot be trusted",
     [CAUSE_CONTRADICTED] = "the samples contradict the known mean of a control, so that control is "

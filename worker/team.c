@@ -123,5 +123,5 @@ bool team_run(Team *team, const Task *task, Tally *tally, GError **error) {
         }
         tally_free(shifts[i].tally);
     }
-    return !progress.unfinished || error_set(error, ERROR_CANCELLED, "the run was cancelled");
+    return !progress.unfinished || error_cancelled(error);
 }

@@ -183,7 +183,8 @@ static Offer offer_probe(Scheduler *scheduler, Task *task, Member *member) {
 static bool has_local_device_for(const Scheduler *scheduler, const Task *task) {
     for (GList *link = scheduler->members.head; link; link = link->next) {
         const Member *member = link->data;
-        if (member->status.sender.trust == TRUST_LOCAL && member_can_run(member, task)) {
+        if (member->status.sender.trust == TRUST_LOCAL && !is_full(member) &&
+            member_can_run(member, task)) {
             return true;
         }
     }

@@ -38,8 +38,8 @@ TEST(a_stored_plan_comes_back_whole) {
     assert_true(g_bytes_equal(again, bytes));
     assert_true(g_bytes_equal(plan_program(stored, STAGE_MAIN), plan_program(plan, STAGE_MAIN)));
     assert_int_equal(plan_stream_length(stored), plan_stream_length(plan));
-    assert_int_equal(plan_stage_at(stored, LATE_SAMPLE - 1), STAGE_MAIN);
-    assert_int_equal(plan_stage_at(stored, LATE_SAMPLE), STAGE_LATE);
+    assert_non_null(plan_program(stored, STAGE_LATE));
+    assert_true(g_bytes_equal(plan_program(stored, STAGE_LATE), plan_program(plan, STAGE_LATE)));
 
     const Output *outputs = plan_layout(stored, 0)->outputs;
     uint32_t middle = (plan_pilot_samples(plan) - 1) / 2;
@@ -53,7 +53,7 @@ TEST(counting_needs_no_pilot_and_uniforms_no_late_stage) {
     g_auto(Diagnostic) fault = {};
     g_autoptr(Plan) plan = plan_compile(job, &fault);
     assert_true(plan_is_ready(plan));
-    assert_int_equal(plan_stage_at(plan, LATE_SAMPLE), STAGE_MAIN);
+    assert_null(plan_program(plan, STAGE_LATE));
 }
 
 static json_t *result_of_two_samples(const Job *job, const Plan *plan, JobState state) {

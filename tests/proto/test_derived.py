@@ -151,3 +151,9 @@ def test_everything_is_shown_and_survives_a_restart(ulam, every_way):
     shown = ulam("run", "-", "--report", "report.html", job=job).stdout
     for text in shown, (ulam.folder / "report.html").read_text():
         assert "variance cut" in text and text.count("k = 0.5") >= 3
+
+
+def test_a_formula_that_is_slow_only_at_the_final_means_says_so(ulam):
+    model = "x ~ normal(500000.5, 1); output x\nfn f(m) { for i in 1..floor(m) { m += sin(i) }; return m }"
+    result = ulam.result({"model": model, "derived": {"d": "f(x)"}, "samples": 100})
+    assert result["derived"]["d"]["mean"] is None and "million operations" in result["warnings"][0]

@@ -172,3 +172,10 @@ def test_a_worker_drains_on_sigterm_and_leaves_when_idle(cluster):
     assert worker.wait(60) == 0
     wait_for(lambda: "worker drained left" in cluster.log())
     assert cluster.look(job)["samples"] > before
+
+
+def test_a_heavy_pilot_needs_no_local_device(ulam, cluster):
+    job = {"model": "s = 0; for i in 1..60000 { u ~ uniform(0, 1); s += u }; output s", "samples": 50}
+    cluster.serve("--no-worker")
+    cluster.worker("remote")
+    assert cluster.ask("submit", "-", "--wait", job=job)["digest"] == ulam.result(job)["digest"]

@@ -125,7 +125,7 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
         }
     }
     tell(tab, json_pack("{ss}", "type", "cancel"));
-    return error_set(error, ERROR_CANCELLED, "the run was cancelled");
+    return error_cancelled(error);
 }
 
 static void unload(Device *device, Kernel *loaded) {

@@ -25,16 +25,12 @@ static void backlog_end(const Backlog *backlog) {
     }
 }
 
-static unsigned lowest_lane(uint64_t lanes) {
-    return (unsigned)__builtin_ctzll(lanes);
-}
-
 static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
     lanes &= first_lanes(frame->batch.stream_count);
     size_t count = 0;
     if (lanes & (lanes + 1)) {
-        for (; lanes; lanes &= lanes - 1) {
-            frame->values[count++] = frame->values[lowest_lane(lanes)];
+        FOR_EACH_LANE (lane, lanes) {
+            frame->values[count++] = frame->values[lane];
         }
     } else if (lanes) { /* no gaps to close */
         count = 64 - __builtin_clzll(lanes);
@@ -45,11 +41,12 @@ static void tally_one_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
 static void count_later(Frame *frame, uint64_t *counts, uint64_t lanes) {
     Backlog *backlog = frame->backlog;
     unsigned oldest = backlog->oldest;
-    for (; lanes; lanes &= lanes - 1, oldest = (oldest + 1) % BACKLOG_LENGTH) {
+    FOR_EACH_LANE (lane, lanes) {
         *backlog->cells[oldest] += backlog->values[oldest];
-        backlog->cells[oldest] = &counts[frame->indices[lowest_lane(lanes)]];
-        backlog->values[oldest] = frame->values[lowest_lane(lanes)];
+        backlog->cells[oldest] = &counts[frame->indices[lane]];
+        backlog->values[oldest] = frame->values[lane];
         __builtin_prefetch(backlog->cells[oldest]);
+        oldest = (oldest + 1) % BACKLOG_LENGTH;
     }
     backlog->oldest = oldest;
 }
@@ -61,9 +58,9 @@ static void tally_each_cell(Frame *frame, uint32_t bank, uint64_t lanes) {
         return;
     }
     size_t count = 0;
-    for (; lanes; lanes &= lanes - 1, count++) {
-        frame->indices[count] = frame->indices[lowest_lane(lanes)];
-        frame->values[count] = frame->values[lowest_lane(lanes)];
+    FOR_EACH_LANE (lane, lanes) {
+        frame->indices[count] = frame->indices[lane];
+        frame->values[count++] = frame->values[lane];
     }
     tally_scatter(frame->tally, bank, frame->indices, frame->values, count);
 }

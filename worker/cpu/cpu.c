@@ -6,6 +6,9 @@
    work. */
 #include "worker/cpu/cpu.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "worker/cpu/batches.h"
 #include "worker/cpu/jit.h"
 #include "worker/cpu/lockstep/lockstep.h"
@@ -17,6 +20,9 @@
 
 /* Of the time that compiling would take, what lockstep may use on a job whose end is not known. */
 #define SHARE_ON_TRUST 0.5
+
+/* How far a run in lockstep may outlast its allowance before it is given up. */
+#define OVERRUN 2
 
 enum {
     SHORT_JOB_STREAMS = 50000, /* for each thread */
@@ -43,8 +49,8 @@ typedef struct {
 
 typedef struct {
     Seating *seating; /* NULL once lockstep is ruled out */
-    double lockstep_samples;
     double lockstep_seconds;
+    double lockstep_guess; /* at those seconds */
     Version narrow;
     Version plain;
     Version refilled;
@@ -92,34 +98,39 @@ static double rate_of(const Version *version) {
     return version->samples / version->microseconds;
 }
 
+static double expected_in_lockstep(const Cpu *cpu, const CpuKernel *kernel, uint64_t samples) {
+    double guess = lockstep_guess_seconds(cpu->team, kernel->seating, samples);
+    return kernel->lockstep_guess > 0 ? guess * kernel->lockstep_seconds / kernel->lockstep_guess
+                                      : guess;
+}
+
 /* The seconds that lockstep may take over this work; none if compiling would be sooner. */
 static double lockstep_allowance(const Cpu *cpu, const CpuKernel *kernel, Work work) {
     const Program *program = kernel->plain.program;
     double compiling = COMPILING_ANY_PROGRAM + COMPILING_AN_INSTRUCTION * program->code_length;
-    double pace =
-        kernel->lockstep_samples > 0
-            ? kernel->lockstep_seconds / kernel->lockstep_samples
-            : lockstep_guess_seconds(cpu->team, kernel->seating, work) / (double)work.sample_count;
-    double left = MAX((double)work.budget - (double)work.first_sample, (double)work.sample_count);
-    if (work.budget > 0 && left * pace < compiling) {
-        return 2 * compiling - kernel->lockstep_seconds;
+    uint64_t end = MAX(work.budget, work.first_sample + work.sample_count);
+    if (work.budget > 0 && expected_in_lockstep(cpu, kernel, end - work.first_sample) < compiling) {
+        return OVERRUN * compiling - kernel->lockstep_seconds;
     }
     double trusted = SHARE_ON_TRUST * compiling - kernel->lockstep_seconds;
-    return work.may_stop_early && (double)work.sample_count * pace < trusted ? 2 * trusted : 0;
+    bool fits = expected_in_lockstep(cpu, kernel, work.sample_count) < trusted;
+    return work.may_stop_early && fits ? OVERRUN * trusted : 0;
 }
 
 /* Loops may make the work far longer than it looks. The time then runs out. */
 static bool is_done_in_lockstep(const Cpu *cpu, CpuKernel *kernel, Work work, Tally *tally,
                                 const atomic_bool *cancel) {
-    double allowed =
-        kernel->seating && !work.tests_device ? lockstep_allowance(cpu, kernel, work) : 0;
+    if (!kernel->seating || work.tests_device) {
+        return false;
+    }
+    double allowed = lockstep_allowance(cpu, kernel, work);
     double left = allowed;
     if (allowed <= 0 ||
         !lockstep_run(cpu->team, kernel->seating, work, &left, tally, cancel, nullptr)) {
         return false;
     }
-    kernel->lockstep_samples += (double)work.sample_count;
     kernel->lockstep_seconds += allowed - left;
+    kernel->lockstep_guess += lockstep_guess_seconds(cpu->team, kernel->seating, work.sample_count);
     return true;
 }
 
@@ -176,7 +187,7 @@ static bool run(Device *device, Kernel *loaded, Work work, Tally *tally, const a
         return true;
     }
     if (*cancel) {
-        return error_set(error, ERROR_CANCELLED, "the run was cancelled");
+        return error_cancelled(error);
     }
     g_clear_pointer(&kernel->seating, seating_free);
     return run_version(cpu, choose_version(cpu, kernel, work), work, tally, cancel, error);
@@ -202,6 +213,13 @@ static void close_cpu(Device *device) {
     team_free(cpu->team);
     g_free(device->description);
     g_free(cpu);
+}
+
+void cpu_exit_if_compiling(int status) {
+    if (jit_is_busy()) {
+        fflush(nullptr);
+        _exit(status);
+    }
 }
 
 const DeviceType cpu_device = {

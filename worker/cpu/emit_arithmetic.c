@@ -144,6 +144,10 @@ Value emit_binary(Emitter *e, Op op, Type type, Value a, Value b) {
     return emit_operation(e, op, is_comparison(op) ? TYPE_BOOL : type, type, a, b, (Value){});
 }
 
+Value with_constant(Emitter *e, Op op, Type type, Value a, uint64_t bits) {
+    return emit_binary(e, op, type, a, uniform(constant(e, type, bits)));
+}
+
 Value emit_select(Emitter *e, Value condition, Value a, Value b) {
     return emit_operation(e, OP_SELECT, TYPE_NONE, TYPE_BOOL, condition, a, b);
 }

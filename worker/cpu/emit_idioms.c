@@ -31,10 +31,6 @@ static Value half_of_word(Emitter *e, uint32_t word_at) {
     return pick_halves(e, e->values[upper ? word->a : word_at], upper, 1, TYPE_I32);
 }
 
-static Value with_bits(Emitter *e, Op op, Type type, Value value, uint64_t bits) {
-    return emit_binary(e, op, type, value, uniform(constant(e, type, bits)));
-}
-
 static Value as_float(Emitter *e, Value bits) {
     return emit_operation(e, OP_BITCAST, TYPE_F64, TYPE_I64, bits, bits, bits);
 }
@@ -42,11 +38,11 @@ static Value as_float(Emitter *e, Value bits) {
 /* AVX2 would convert lane by lane. Each half is exact as the mantissa of a large float, so only
    their sum rounds. The upper one is signed, and so is first raised by 2^31. */
 static Value float_of_word(Emitter *e, Value word) {
-    Value lower = with_bits(e, OP_AND, TYPE_I64, word, UINT32_MAX);
-    lower = as_float(e, with_bits(e, OP_OR, TYPE_I64, lower, bits_of_double(0x1p52)));
-    Value upper = with_bits(e, OP_SHR, TYPE_I64, word, 32);
-    upper = as_float(e, with_bits(e, OP_XOR, TYPE_I64, upper, bits_of_double(0x1p84 + 0x1p63)));
-    upper = with_bits(e, OP_SUB, TYPE_F64, upper, bits_of_double(0x1p84 + 0x1p63 + 0x1p52));
+    Value lower = with_constant(e, OP_AND, TYPE_I64, word, UINT32_MAX);
+    lower = as_float(e, with_constant(e, OP_OR, TYPE_I64, lower, bits_of_double(0x1p52)));
+    Value upper = with_constant(e, OP_SHR, TYPE_I64, word, 32);
+    upper = as_float(e, with_constant(e, OP_XOR, TYPE_I64, upper, bits_of_double(0x1p84 + 0x1p63)));
+    upper = with_constant(e, OP_SUB, TYPE_F64, upper, bits_of_double(0x1p84 + 0x1p63 + 0x1p52));
     return emit_binary(e, OP_ADD, TYPE_F64, upper, lower);
 }
 

@@ -1,6 +1,6 @@
 /* Tallies go to the caller's hooks. A call costs every vector register, so counts whose cell
-   differs by lane, as in a histogram, are added in place. WebAssembly has no hooks, and keeps
-   every cell in place, as dense.h lays them out. */
+   differs by lane, as in a histogram, may be added in place; see `Counting`. WebAssembly has no
+   hooks, and keeps every cell in place, as dense.h lays them out. */
 #include "worker/cpu/dense.h"
 #include "worker/cpu/emitter.h"
 
@@ -58,10 +58,6 @@ static void combine_in_place(Emitter *e, Op op, uint32_t bank, Value word, Value
         LLVMBuildICmp(e->builder, LLVMIntULT, lane, constant(e, TYPE_I64, lanes), "");
     LLVMBuildCondBr(e->builder, more, turn, after);
     LLVMPositionBuilderAtEnd(e->builder, after);
-}
-
-static Value with_constant(Emitter *e, Op op, Type type, Value a, uint64_t b) {
-    return emit_binary(e, op, type, a, uniform(constant(e, type, b)));
 }
 
 static Value converted(Emitter *e, Op op, Type to, Type from, Value a) {

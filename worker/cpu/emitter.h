@@ -99,6 +99,7 @@ Value lane_count(Emitter *e, Value mask);
 /* Does what evaluate() does. Unused operands are ignored. */
 Value emit_operation(Emitter *e, Op op, Type type, Type a_type, Value a, Value b, Value c);
 Value emit_binary(Emitter *e, Op op, Type type, Value a, Value b);
+Value with_constant(Emitter *e, Op op, Type type, Value a, uint64_t bits);
 Value emit_select(Emitter *e, Value condition, Value a, Value b);
 Value emit_not(Emitter *e, Value mask);
 

@@ -14,6 +14,14 @@ static inline uint64_t first_lanes(unsigned count) {
     return UINT64_MAX >> (MOST_LANES - count);
 }
 
+static inline unsigned lowest_lane(uint64_t lanes) {
+    return (unsigned)__builtin_ctzll(lanes);
+}
+
+#define FOR_EACH_LANE(lane, lanes)                                                                 \
+    for (uint64_t rest = (lanes), lane = 0; rest && ((lane) = lowest_lane(rest), true);            \
+         rest &= rest - 1)
+
 /* Of the `lanes`, only those that have a stream take part. */
 typedef void TallyHook(Frame *frame, uint32_t bank, uint64_t lanes);
 

@@ -5,13 +5,13 @@
 #include <llvm-c/Support.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "worker/cpu/emit.h"
 #include "worker/cpu/schedule.h"
 #include "worker/cpu/tidy.h"
+
+/* More than one, so that a new job need not wait for the code of one that was cancelled. */
+enum { MOST_COMPILED_AT_ONCE = 4 };
 
 enum { CANCEL_POLL_MICROSECONDS = 10000 };
 
@@ -28,20 +28,13 @@ struct Code {
     Draft draft;
     GAsyncQueue *news; /* gets one item, once the thread has set the fields below */
     bool is_finished;
+    atomic_bool is_abandoned;
     BatchFunction *run_batch;
     LLVMOrcLLJITRef owner;
     GError *error;
 };
 
-static atomic_uint threads_compiling;
-
-/* LLVM's destructors would pull the ground from under those threads. */
-static void skip_destructors(int status, void *) {
-    if (threads_compiling > 0) {
-        fflush(nullptr);
-        _exit(status);
-    }
-}
+static atomic_uint codes_under_way;
 
 static void initialise_llvm(void) {
     LLVMInitializeNativeTarget();
@@ -115,6 +108,11 @@ static bool make_draft(Draft *draft, const Program *program, const Mapping *mapp
     return true;
 }
 
+static void draft_dispose(Draft draft) {
+    LLVMContextDispose(LLVMGetModuleContext(draft.module));
+    LLVMDisposeTargetMachine(draft.machine);
+}
+
 /* Takes the draft. */
 static LLVMMemoryBufferRef object_of(Draft draft, GError **error) {
     LLVMValueRef function = LLVMGetNamedFunction(draft.module, BATCH_FUNCTION_NAME);
@@ -123,8 +121,7 @@ static LLVMMemoryBufferRef object_of(Draft draft, GError **error) {
         schedule_function(function, draft.vector_bytes);
     }
     LLVMMemoryBufferRef object = generate(draft.module, draft.machine, error);
-    LLVMContextDispose(LLVMGetModuleContext(draft.module));
-    LLVMDisposeTargetMachine(draft.machine);
+    draft_dispose(draft);
     return object;
 }
 
@@ -159,25 +156,29 @@ static void code_clear(void *data) {
 
 void code_free(Code *code) {
     if (code) {
+        code->is_abandoned = true;
         g_atomic_rc_box_release_full(code, code_clear);
     }
 }
 
-static void *compile(void *data) {
+static void compile(void *data, void *) {
     Code *code = data;
-    LLVMMemoryBufferRef object = object_of(code->draft, &code->error);
-    if (object) {
-        link_object(code, object, &code->error);
+    if (code->is_abandoned) {
+        draft_dispose(code->draft);
+    } else {
+        LLVMMemoryBufferRef object = object_of(code->draft, &code->error);
+        if (object) {
+            link_object(code, object, &code->error);
+        }
     }
     g_async_queue_push(code->news, code);
-    code_free(code);
-    threads_compiling--;
+    g_atomic_rc_box_release_full(code, code_clear);
+    codes_under_way--;
     malloc_trim(0); /* or the megabytes that LLVM has freed would stay with the process */
-    return nullptr;
 }
 
-static void guard_exit(void) {
-    on_exit(skip_destructors, nullptr);
+static void *new_compilers(void *) {
+    return g_thread_pool_new(compile, nullptr, MOST_COMPILED_AT_ONCE, false, nullptr);
 }
 
 Code *jit_begin(const Program *program, const Mapping *mapping, const Isa *isa, GError **error) {
@@ -185,19 +186,23 @@ Code *jit_begin(const Program *program, const Mapping *mapping, const Isa *isa, 
     if (!make_draft(&draft, program, mapping, isa, error)) {
         return nullptr;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, guard_exit);
     Code *code = g_atomic_rc_box_new(Code);
     *code = (Code){.draft = draft, .news = g_async_queue_new()};
-    threads_compiling++;
-    g_thread_unref(g_thread_new("llvm", compile, g_atomic_rc_box_acquire(code)));
+    codes_under_way++;
+    static GOnce compilers = G_ONCE_INIT;
+    g_thread_pool_push(g_once(&compilers, new_compilers, nullptr), g_atomic_rc_box_acquire(code),
+                       nullptr);
     return code;
+}
+
+bool jit_is_busy(void) {
+    return codes_under_way > 0;
 }
 
 BatchFunction *code_await(Code *code, const atomic_bool *cancel, GError **error) {
     while (!code->is_finished) {
         if (*cancel) {
-            error_set(error, ERROR_CANCELLED, "the run was cancelled");
+            error_cancelled(error);
             return nullptr;
         }
         code->is_finished =

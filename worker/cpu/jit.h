@@ -19,3 +19,5 @@ Code *jit_begin(const Program *program, const Mapping *mapping, const Isa *isa, 
 BatchFunction *code_await(Code *code, const atomic_bool *cancel, GError **error);
 
 void code_free(Code *code);
+
+bool jit_is_busy(void);

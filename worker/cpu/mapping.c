@@ -129,8 +129,11 @@ static Span main_loop(const Mapping *mapping, const Program *program) {
     for (uint32_t at = 0; at < program->code_length; at++) {
         if (program->code[at].op == OP_LOOP) {
             Span loop = {at, program->code[at].partner};
-            longest = vectors_in(mapping, loop) > most ? loop : longest;
-            most = MAX(most, vectors_in(mapping, loop));
+            uint32_t count = vectors_in(mapping, loop);
+            if (count > most) {
+                longest = loop;
+                most = count;
+            }
             at = loop.end;
         }
     }

@@ -11,4 +11,7 @@ static Device *open_cpu(const DeviceOptions *options, GError **error) {
     return interpreter_device.open(options, error);
 }
 
+void cpu_exit_if_compiling(int) {
+}
+
 const DeviceType cpu_device = {.kind = "cpu", .open = open_cpu};

@@ -254,5 +254,5 @@ bool foreman_run(Foreman *foreman, const CoreProgram *program, Work work, Tally 
         return error_set(error, ERROR_FAILED, "every mailbox core has failed %d times in a row",
                          MOST_MISHAPS);
     }
-    return settled || error_set(error, ERROR_CANCELLED, "the run was cancelled");
+    return settled || error_cancelled(error);
 }

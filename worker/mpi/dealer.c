@@ -111,6 +111,7 @@ bool dealer_deal(Dealer *dealer, Piece *piece) {
     } else {
         /* A job's first runs are small. Without this, each would wait for a few more to compile. */
         piece->work.sample_count = 1;
+        piece->work.may_stop_early = false;
         piece->is_rehearsal = hand->rehearsed = true;
     }
     uint64_t granules = granules_in(hand, piece->work.sample_count);

@@ -99,7 +99,7 @@ static void try_run(Attempt *attempt, Work work, const atomic_bool *cancel) {
             take_report(attempt, &report);
         } else {
             spoil(attempt);
-            error_set(&attempt->error, ERROR_CANCELLED, "the run was cancelled");
+            error_cancelled(&attempt->error);
         }
     }
 }

@@ -39,10 +39,6 @@ typedef struct {
     Region regions[MOST_REGION_DEPTH + 1];
 } Machine;
 
-#define FOR_EACH_LANE(lane, set)                                                                   \
-    for (uint64_t rest = (set), lane; rest && (lane = __builtin_ctzll(rest), true);                \
-         rest &= rest - 1)
-
 static Lanes lanes_at(const Machine *m, Seat seat) {
     return (Lanes){m->memory + seat.first, seat.stride};
 }
@@ -81,7 +77,7 @@ static void look_up(Machine *m, const Step *step, const uint64_t *words, const A
         fill(m, step->result, array->type, words[index_in(m, indices, 0, array->length)]);
         return;
     }
-    FOR_EACH_LANE(lane, m->active) {
+    FOR_EACH_LANE (lane, m->active) {
         uint64_t word = words[index_in(m, indices, lane, array->length)];
         lane_put(lanes_at(m, step->result), array->type, lane, word);
     }
@@ -105,7 +101,7 @@ static void load(Machine *m, const Step *step, uint32_t local) {
     } else if (step->operands[0].stride == 0) {
         lanes_copy(result, element_of(m, step, local, 0), array->type, m->chunks);
     } else {
-        FOR_EACH_LANE(lane, m->active) {
+        FOR_EACH_LANE (lane, m->active) {
             uint64_t bits = lane_get(element_of(m, step, local, lane), array->type, lane);
             lane_put(result, array->type, lane, bits);
         }
@@ -119,7 +115,7 @@ static void store(Machine *m, const Step *step, uint32_t local) {
         uint32_t index = index_in(m, step->operands[0], 0, array->length);
         shared_words(m, local)[index] = lane_get(value, array->type, 0);
     } else if (step->operands[0].stride == 1) {
-        FOR_EACH_LANE(lane, m->active) {
+        FOR_EACH_LANE (lane, m->active) {
             uint64_t bits = lane_get(value, array->type, lane);
             lane_put(element_of(m, step, local, lane), array->type, lane, bits);
         }
@@ -134,7 +130,7 @@ static void tally(Machine *m, const Step *step, uint32_t bank) {
     uint32_t cells[MOST_LANES];
     uint64_t values[MOST_LANES];
     size_t count = 0;
-    FOR_EACH_LANE(lane, m->active) {
+    FOR_EACH_LANE (lane, m->active) {
         cells[count] = index_in(m, step->operands[0], lane, m->program->banks[bank].length);
         values[count++] = lane_get(lanes_at(m, step->operands[1]), TYPE_I64, lane);
     }
@@ -149,7 +145,7 @@ static void tally(Machine *m, const Step *step, uint32_t bank) {
 static void fail(Machine *m, const Step *step) {
     uint64_t failing = active_where(m, step->operands[0]);
     if (failing) {
-        unsigned lane = __builtin_ctzll(failing);
+        unsigned lane = lowest_lane(failing);
         uint32_t sample = index_in(m, step->operands[1], lane, m->batch.length);
         shift_fail(m->shift, m->batch.first_stream + lane, sample);
         m->alive &= (UINT64_C(1) << lane) - 1;
@@ -326,14 +322,14 @@ static bool compute(Shift *shift) {
 }
 
 /* Narrower batches, if that is what it takes to give each thread one. */
-static uint32_t chunks_a_batch(const Team *team, const Seating *seating, Work work) {
-    uint64_t share = work.sample_count / seating->program->stream_length / team_size(team);
+static uint32_t chunks_a_batch(const Team *team, const Seating *seating, uint64_t samples) {
+    uint64_t share = samples / seating->program->stream_length / team_size(team);
     return (uint32_t)CLAMP((share + CHUNK_LANES - 1) / CHUNK_LANES, 1, seating->chunks);
 }
 
-double lockstep_guess_seconds(const Team *team, const Seating *seating, Work work) {
-    uint32_t chunks = chunks_a_batch(team, seating, work);
-    double streams = (double)work.sample_count / seating->program->stream_length;
+double lockstep_guess_seconds(const Team *team, const Seating *seating, uint64_t samples) {
+    uint32_t chunks = chunks_a_batch(team, seating, samples);
+    double streams = (double)samples / seating->program->stream_length;
     double batches = ceil(streams / (chunks * CHUNK_LANES) / team_size(team));
     double share_of_length = fmin(streams, 1);
     return batches * share_of_length * seating->steps_a_batch *
@@ -347,7 +343,7 @@ bool lockstep_run(Team *team, const Seating *seating, Work work, double *seconds
         .program = seating->program,
         .work = work,
         .cancel = cancel,
-        .batch_streams = chunks_a_batch(team, seating, work) * CHUNK_LANES,
+        .batch_streams = chunks_a_batch(team, seating, work.sample_count) * CHUNK_LANES,
         .compute = compute,
         .context = &allowance,
     };

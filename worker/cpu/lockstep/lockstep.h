@@ -1,4 +1,4 @@
-/* An interpreter that takes each instruction through up to 64 streams at once. It is several times
+/* An interpreter that takes each instruction through up to 64 streams at once. It is some ten times
    slower than compiled code, but starts at once, so it is the first to finish a small job. */
 #pragma once
 
@@ -12,7 +12,7 @@ static inline bool lockstep_suits(const Isa *isa) {
     return strcmp(isa->name, "sse2") != 0;
 }
 
-double lockstep_guess_seconds(const Team *team, const Seating *seating, Work work);
+double lockstep_guess_seconds(const Team *team, const Seating *seating, uint64_t samples);
 
 /* Runs as a device does, and takes from `seconds` the processor time of its busiest thread. When
    they run out it stops, with ERROR_CANCELLED and `tally` as it was. */
