@@ -100,8 +100,8 @@ static void hand_over_output(Lowering *l, const WeightedSums *sums, Scalar slot,
         tally_at(builder, layout, BANK_WEIGHTS, cell_in_row(builder, slot, each_has, index_at(i)),
                  i < WEIGHT_SAMPLE_CELLS ? running[RUNNING_CELLS + i] : cells[i]);
     }
-    Scalar own = build_binary(builder, OP_ADD, replicate, index_at(WEIGHT_V));
-    tally_at(builder, layout, BANK_WEIGHTS, cell_in_row(builder, slot, each_has, own), v);
+    Scalar column = build_binary(builder, OP_ADD, replicate, index_at(WEIGHT_V));
+    tally_at(builder, layout, BANK_WEIGHTS, cell_in_row(builder, slot, each_has, column), v);
 
     begin_if(builder, build_binary(builder, OP_LE, running[RUNNING_MIN], running[RUNNING_MAX]));
     tally_at(builder, layout, BANK_UNWEIGHTED,

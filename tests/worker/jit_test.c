@@ -105,9 +105,11 @@ TEST(nobody_need_wait_for_llvm) {
     program_free(program);
     code_free(abandoned);
     g_autoptr(GError) error = nullptr;
-    assert_null(code_await(code, &(atomic_bool){true}, &error));
+    atomic_bool cancel = true;
+    assert_null(code_await(code, &cancel, &error));
     assert_int_equal(error->code, ERROR_CANCELLED);
-    assert_non_null(code_await(code, &(atomic_bool){false}, nullptr));
+    cancel = false;
+    assert_non_null(code_await(code, &cancel, nullptr));
     code_free(code);
 }
 

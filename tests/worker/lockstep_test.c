@@ -92,7 +92,8 @@ TEST(out_of_time_it_leaves_the_tally_as_it_was) {
     g_autofree char *before = tally_digest(tally);
     Kernel *kernel = load(device, program, nullptr);
     Work work = {.sample_count = UINT64_C(1000) * program->stream_length};
-    assert_false(run(device, kernel, work, tally, &(atomic_bool){}, nullptr));
+    atomic_bool cancel = false;
+    assert_false(run(device, kernel, work, tally, &cancel, nullptr));
     g_autofree char *after = tally_digest(tally);
     assert_string_equal(after, before);
     unload(device, kernel);

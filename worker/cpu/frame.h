@@ -19,7 +19,7 @@ static inline unsigned lowest_lane(uint64_t lanes) {
 }
 
 #define FOR_EACH_LANE(lane, lanes)                                                                 \
-    for (uint64_t rest = (lanes), lane = 0; rest && ((lane) = lowest_lane(rest), true);            \
+    for (uint64_t rest = (lanes), (lane) = 0; rest && ((lane) = lowest_lane(rest), true);          \
          rest &= rest - 1)
 
 /* Of the `lanes`, only those that have a stream take part. */

@@ -126,10 +126,11 @@ ALWAYS_INLINE void evaluate_chunks(Op op, Type type, Type a_type, Operation on) 
 }
 
 /* An operation with the types of its result and first operand, as one small number for a switch.
-   One of the types implies the other, but for a conversion. */
+   The operand's type implies the result's, but for a selection, whose operand is always a truth,
+   and for a conversion, which has a row for each result. */
 #define FORM(op, type, a_type)                                                                     \
-    (((op) == OP_CONVERT ? OP_COUNT + (type) : (op)) * TYPE_COUNT +                                \
-     ((op) == OP_SELECT ? (type) : (a_type)))
+    (((op) == OP_CONVERT ? OP_COUNT + (type) : (op)) * TYPE_COUNT + (a_type) +                     \
+     ((op) == OP_SELECT ? (type) - TYPE_BOOL : 0))
 
 #define TO(type, op, a_type)                                                                       \
     case FORM(op, type, a_type):                                                                   \
