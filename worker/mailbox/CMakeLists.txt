@@ -14,8 +14,8 @@ target_sources(devices PRIVATE
 target_link_libraries(devices PUBLIC mailbox_core)
 
 firmware(riscv-core riscv-core.bin
-    COMPILER clang-22 --target=riscv32 -march=rv32imc -Os -Wframe-larger-than=256
-        -nostdlib -fuse-ld=lld-22 -Wl,--oformat=binary -T ${CMAKE_CURRENT_SOURCE_DIR}/riscv/core.ld
+    COMPILER clang-19 --target=riscv32 -march=rv32imc -Os -Wframe-larger-than=256
+        -nostdlib -fuse-ld=lld-19 -Wl,--oformat=binary -T ${CMAKE_CURRENT_SOURCE_DIR}/riscv/core.ld
     SOURCES core.c riscv/start.c
     DEPENDS riscv/core.ld)
 

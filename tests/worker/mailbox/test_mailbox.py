@@ -112,7 +112,7 @@ def test_a_bad_device_name_is_explained(ulam, argument, complaint):
     ("int count; int reset(void) { return ++count; }", "no static data"),
 ])
 def test_the_linker_script_keeps_a_core_within_its_memory(root, tmp_path, definition, complaint):
-    command = "clang-22 --target=riscv32 -nostdlib -fuse-ld=lld-22 -x c - -o core -T".split()
+    command = "clang-19 --target=riscv32 -nostdlib -fuse-ld=lld-19 -x c - -o core -T".split()
     link = subprocess.run([*command, root / "worker/mailbox/riscv/core.ld"], cwd=tmp_path,
                           input=definition, capture_output=True, text=True)
     assert complaint in link.stderr if complaint else link.returncode == 0
