@@ -117,10 +117,10 @@ def test_a_job_at_a_limit_runs(ulam, job):
     assert ulam.result({**job, "samples": 64})["samples"] == 64
 
 
-def test_a_derived_value_that_would_take_minutes_is_null(ulam):
+def test_a_derived_value_that_would_take_minutes_is_refused(ulam):
     heavy = "sum(matmul(zeros(600, 600) + z, zeros(600, 600) + z))"
-    derived = ulam.result(model(Z + "output z", derived={"heavy": heavy, "light": "2 * z"}))["derived"]
-    assert derived["heavy"]["mean"] is None and derived["light"]["mean"] is not None
+    job = model(Z + "output z", derived={"light": "2 * z", "heavy": heavy})
+    assert '"heavy" in "derived": a formula may take up to a million' in ulam.refusal("run", "-", job=job)
 
 
 @pytest.mark.long

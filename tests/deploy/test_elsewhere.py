@@ -39,7 +39,7 @@ class System:
         if Path("/usr") in prefixes:
             pytest.skip("GCC and CMake cannot be told apart from the rest of /usr")
         self.shared += prefixes
-        for tool in "cc", "c++", "cmake", "ctest":
+        for tool in "cc", "c++", "gcc", "g++", "cmake", "ctest":
             shutil.copy(shutil.which(tool), self.folder / "usr/local/bin", follow_symlinks=False)
 
     def install(self, package):
