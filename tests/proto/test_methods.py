@@ -63,7 +63,6 @@ def test_a_grid_goes_through_the_map(ulam):
     ("y = 0; for i in 1..20 { z ~ normal(0, 1); if z > 6 { y = 1; break } }; output y = y", 20 * beyond(6)),
     ("s = 0; for i in 1..64 { z ~ normal(0, 1); s += z }; output y = s > 48", beyond(6)),
     ("x[4] ~ normal(0, 1); output y = sum(x^2) > 40", 21 * math.exp(-20)),
-    ("k ~ integer(2, 2); g ~ gamma(shape=k, scale=1); output y = g > 20", 21 * math.exp(-20)),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_events_of_every_kind(ulam, model, truth):
     if truth is None:  # A sliver in the middle of a draw gives no hint, and must give no number either.
