@@ -71,6 +71,18 @@ def test_events_of_every_kind(ulam, model, truth):
         assert_near(run(ulam, "rare", model)["outputs"]["y"], truth, error=0.05)
 
 
+def test_a_draw_by_rejection_is_right_or_says_that_it_cannot_tell(ulam):
+    model = "k ~ integer(2, 2); g ~ gamma(shape=k, scale=1); output y = g > 20"
+    results = [run(ulam, "rare", model, seed=seed) for seed in range(1, 21)]
+    declined = [result for result in results if result["outputs"]["y"]["stderr"] is None]
+    assert len(declined) <= 6
+    for result in results:
+        if result in declined:
+            assert "cannot be trusted" in result["warnings"][0]
+        else:
+            assert_near(result["outputs"]["y"], 21 * math.exp(-20), error=0.05)
+
+
 def test_the_figures_are_the_models_own(ulam):
     model = [TAIL, "output safe = x < 21; output level = x; output fixed = 3"]
     outputs = run(ulam, "rare", model)["outputs"]
